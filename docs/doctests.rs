@@ -1,0 +1,1 @@
+//! Runs the code in the README and the docs as tests.

@@ -1,0 +1,1 @@
+//! The procedural macros of `kernel-runtime`. Depend on that crate, which documents them.

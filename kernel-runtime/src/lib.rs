@@ -1,0 +1,1 @@
+//! CUDA-style kernels in stable Rust, on a virtual GPU.
