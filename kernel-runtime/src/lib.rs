@@ -1,1 +1,15 @@
 //! CUDA-style kernels in stable Rust, on a virtual GPU.
+
+mod card;
+mod diagnostic;
+mod dim3;
+
+pub use card::{Card, LimitedBy, Occupancy, RegisterAllocation};
+pub use diagnostic::{Error, Finding, FindingKind, Site};
+pub use dim3::Dim3;
+
+/// What generated code needs. None of it is a promise.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::diagnostic::{Location, Source};
+}

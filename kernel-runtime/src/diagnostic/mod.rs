@@ -1,0 +1,15 @@
+//! What went wrong, where, and how to mend it.
+
+mod error;
+mod finding;
+mod kind;
+mod location;
+mod render;
+mod site;
+
+pub use error::Error;
+pub use finding::Finding;
+pub use kind::FindingKind;
+pub use location::{Location, Source};
+pub use site::Site;
+pub(crate) use site::ThreadId;
