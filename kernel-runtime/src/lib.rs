@@ -3,10 +3,12 @@
 mod card;
 mod diagnostic;
 mod dim3;
+mod gpu;
 
 pub use card::{Card, LimitedBy, Occupancy, RegisterAllocation};
 pub use diagnostic::{Error, Finding, FindingKind, Site};
 pub use dim3::Dim3;
+pub use gpu::{Engine, Gpu};
 
 /// What generated code needs. None of it is a promise.
 #[doc(hidden)]

@@ -194,3 +194,36 @@ impl fmt::Display for LimitedBy {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::Card;
+
+    #[test]
+    fn the_suggested_block_is_the_largest_of_the_fullest() {
+        assert_eq!(Card::H100.suggested_block(32, 0, None), 1024);
+        assert_eq!(Card::H100.suggested_block(32, 0, Some(100)), 64);
+        assert_eq!(Card::H100.suggested_block(32, 0, Some(20)), 20);
+        assert_eq!(Card::H100.suggested_block(40, 0, None), 768);
+        assert_eq!(Card::RTX_4090.suggested_block(0, 0, None), 768);
+        assert_eq!(Card::RTX_4090.suggested_block(0, 60_000, None), 1024);
+        assert_eq!(Card::RTX_4090.suggested_block(162, 0, None), 384);
+        assert_eq!(Card::GEFORCE_8600_GT.suggested_block(10, 0, None), 384);
+    }
+
+    #[test]
+    fn no_block_is_suggested_where_none_fits() {
+        assert_eq!(Card::GTX_460.suggested_block(64, 0, None), 0);
+        assert_eq!(Card::GTX_280.suggested_block(8, 20_000, None), 0);
+        assert_eq!(Card::H100.suggested_block(8, 0, Some(0)), 0);
+    }
+
+    #[test]
+    fn a_card_without_a_block_limit_gets_a_suggestion() {
+        let card = Card {
+            max_threads_per_block: usize::MAX,
+            ..Card::H100
+        };
+        assert_eq!(card.suggested_block(0, 0, None), 2048);
+    }
+}

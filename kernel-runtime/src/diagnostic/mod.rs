@@ -6,6 +6,8 @@ mod kind;
 mod location;
 mod render;
 mod site;
+#[cfg(test)]
+mod tests;
 
 pub use error::Error;
 pub use finding::Finding;

@@ -1,6 +1,8 @@
 //! Lays a finding out as rustc would.
 
-use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
+use annotate_snippets::{
+    AnnotationKind, Element, Group, Level, Origin, Padding, Renderer, Snippet,
+};
 
 use super::{FindingKind, Site};
 
@@ -53,7 +55,10 @@ fn excerpts(sites: &[Site]) -> Vec<Element<'_>> {
             let origin = Origin::path(site.file)
                 .line(site.line as usize)
                 .char_column(site.column as usize);
-            elements.push(origin.into());
+            if !elements.is_empty() {
+                elements.push(Padding.into());
+            }
+            elements.extend([origin.into(), Padding.into()]);
             if !site.label.is_empty() {
                 elements.push(Level::NOTE.message(&site.label).into());
             }

@@ -1,0 +1,126 @@
+//! The `KERNEL_*` variables, which set the defaults of every [`Gpu`](super::Gpu).
+
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use super::Engine;
+use super::settings::Settings;
+use crate::card::Card;
+use crate::diagnostic::{Error, Finding, FindingKind};
+
+/// Read on first use and never again.
+pub(super) static ENVIRONMENT: LazyLock<Environment> = LazyLock::new(Environment::read);
+
+pub(super) struct Environment {
+    pub target: Target,
+    pub settings: Settings,
+    /// The values that weren't understood. Every launch fails with this.
+    pub error: Option<Error>,
+}
+
+/// What `KERNEL_GPU` names.
+#[derive(Clone, Copy)]
+pub(super) enum Target {
+    Virtual(&'static Card),
+    Cuda { ordinal: usize },
+}
+
+impl Environment {
+    fn read() -> Self {
+        let mut reader = Reader::default();
+        let cards = format!("`cuda`, `cuda:N` or one of {}", Card::choices());
+        let target = reader.get("KERNEL_GPU", &cards, target);
+        let settings = Settings {
+            checked: reader.get("KERNEL_CHECK", SWITCH, switch),
+            profiled: reader
+                .get("KERNEL_PROFILE", SWITCH, switch)
+                .unwrap_or(false),
+            seed: reader.get("KERNEL_SEED", "a whole number from 0 to 2^64 - 1", seed),
+            timeout: reader.get(
+                "KERNEL_TIMEOUT",
+                "a number of seconds above 0, such as 10 or 0.5",
+                seconds,
+            ),
+            progress: reader
+                .get("KERNEL_PROGRESS", SWITCH, switch)
+                .unwrap_or(false),
+            engine: reader
+                .get("KERNEL_ENGINE", "`threads`, `lanes` or `auto`", engine)
+                .flatten(),
+        };
+        let mut mistakes = reader.mistakes.into_iter();
+        Self {
+            target: target.unwrap_or(Target::Virtual(&Card::H100)),
+            settings,
+            error: mistakes.next().map(|first| Error::new(first, mistakes)),
+        }
+    }
+}
+
+#[derive(Default)]
+struct Reader {
+    mistakes: Vec<Finding>,
+}
+
+impl Reader {
+    /// Parses a variable, trimmed and in lower case. An empty one counts as unset.
+    fn get<T>(&mut self, name: &str, choices: &str, parse: fn(&str) -> Option<T>) -> Option<T> {
+        let value = std::env::var_os(name)?;
+        let value = value.to_string_lossy();
+        let tidy = value.trim().to_lowercase();
+        if tidy.is_empty() {
+            return None;
+        }
+        let parsed = parse(&tidy);
+        if parsed.is_none() {
+            let message = format!("the environment variable `{name}` can't be {value:?}");
+            let mistake = Finding::new(FindingKind::InvalidConfiguration, message)
+                .help(format!("unset it, or set it to {choices}"));
+            self.mistakes.push(mistake);
+        }
+        parsed
+    }
+}
+
+const SWITCH: &str = "1 or 0 (or true, false, on, off, yes, no)";
+
+fn switch(value: &str) -> Option<bool> {
+    match value {
+        "1" | "true" | "on" | "yes" => Some(true),
+        "0" | "false" | "off" | "no" => Some(false),
+        _ => None,
+    }
+}
+
+fn target(value: &str) -> Option<Target> {
+    let ordinal = match value.strip_prefix("cuda").map(str::trim_start) {
+        None => return Card::named(value).map(Target::Virtual),
+        Some("") => 0,
+        Some(rest) => rest.strip_prefix(':')?.trim_start().parse().ok()?,
+    };
+    Some(Target::Cuda { ordinal })
+}
+
+fn seed(value: &str) -> Option<u64> {
+    let digits = value.replace('_', "");
+    match digits.strip_prefix("0x") {
+        Some(hexadecimal) => u64::from_str_radix(hexadecimal, 16).ok(),
+        None => digits.parse().ok(),
+    }
+}
+
+fn seconds(value: &str) -> Option<Duration> {
+    let number = value.strip_suffix('s').unwrap_or(value).trim_end();
+    let limit = Duration::try_from_secs_f64(number.parse().ok()?).ok()?;
+    (!limit.is_zero()).then_some(limit)
+}
+
+/// `Some(None)` is `auto`.
+fn engine(value: &str) -> Option<Option<Engine>> {
+    match value {
+        "threads" => Some(Some(Engine::Threads)),
+        "lanes" => Some(Some(Engine::Lanes)),
+        "auto" => Some(None),
+        _ => None,
+    }
+}

@@ -1,0 +1,190 @@
+//! The device that launches go to, and its settings.
+
+mod current;
+mod device;
+mod engine;
+mod environment;
+mod settings;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+pub(crate) use current::lend_current;
+use device::Device;
+pub(crate) use device::Reservation;
+pub use engine::Engine;
+use environment::{ENVIRONMENT, Target};
+use settings::Settings;
+
+use crate::card::Card;
+use crate::diagnostic::{Error, Finding, FindingKind};
+
+/// A virtual GPU: a [`Card`], and how launches run on it.
+///
+/// A launch goes to the *current* `Gpu`: the one whose [`run`](Self::run) it is inside, or else
+/// the default. Blocks run on the current rayon pool, whatever its size. Clones are one device,
+/// and share its memory.
+///
+/// ```
+/// use kernel_runtime::{Card, Gpu};
+///
+/// let gpu = Gpu::new(Card::GEFORCE_8600_GT).checked(true).seed(7);
+/// let limit = gpu.run(|| Gpu::current().card().max_threads_per_block);
+/// assert_eq!(limit, 512);
+/// ```
+///
+/// # Environment
+///
+/// These variables set the defaults. They are read once, in any letter case, and a value that
+/// isn't understood makes every launch fail.
+///
+/// | Variable | Values | Sets |
+/// | --- | --- | --- |
+/// | `KERNEL_GPU` | a card's name, such as `gtx-460` | the default `Gpu`'s card, otherwise an H100 |
+/// | `KERNEL_CHECK` | `0`, `1` | [`checked`](Self::checked) |
+/// | `KERNEL_PROFILE` | `0`, `1` | [`profiled`](Self::profiled) |
+/// | `KERNEL_SEED` | a whole number | [`seed`](Self::seed) |
+/// | `KERNEL_TIMEOUT` | seconds | [`timeout`](Self::timeout) |
+/// | `KERNEL_PROGRESS` | `0`, `1` | [`progress`](Self::progress) |
+/// | `KERNEL_ENGINE` | `threads`, `lanes`, `auto` | [`engine`](Self::engine) |
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Gpu {
+    device: Arc<Device>,
+    /// The real GPU that `KERNEL_GPU` asked for.
+    cuda_ordinal: Option<usize>,
+    pub(crate) settings: Settings,
+}
+
+impl Gpu {
+    /// A virtual GPU with this card's limits and the default settings.
+    #[must_use]
+    pub fn new(card: Card) -> Self {
+        Self {
+            device: Arc::new(Device::new(card)),
+            cuda_ordinal: None,
+            settings: ENVIRONMENT.settings,
+        }
+    }
+
+    fn from_environment() -> Self {
+        match ENVIRONMENT.target {
+            Target::Virtual(card) => Self::new(*card),
+            Target::Cuda { ordinal } => Self {
+                cuda_ordinal: Some(ordinal),
+                ..Self::new(Card::default())
+            },
+        }
+    }
+
+    /// Whether launches are checked, which puts them on [`Engine::Threads`]. By default they are
+    /// where the launching crate has debug assertions.
+    #[must_use]
+    pub fn checked(mut self, checked: bool) -> Self {
+        self.settings.checked = Some(checked);
+        if checked {
+            self.settings.stop_forcing_lanes();
+        }
+        self
+    }
+
+    /// Whether launches are profiled, which puts them on [`Engine::Threads`]. Off by default.
+    #[must_use]
+    pub fn profiled(mut self, profiled: bool) -> Self {
+        self.settings.profiled = profiled;
+        if profiled {
+            self.settings.stop_forcing_lanes();
+        }
+        self
+    }
+
+    /// Shuffles the order of blocks and threads, the same way each time for one seed. This puts
+    /// launches on [`Engine::Threads`].
+    #[must_use]
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.settings.seed = Some(seed);
+        self.settings.stop_forcing_lanes();
+        self
+    }
+
+    /// Ends a launch with [`FindingKind::Timeout`] once it has run this long.
+    #[must_use]
+    pub fn timeout(mut self, limit: Duration) -> Self {
+        self.settings.timeout = Some(limit);
+        self
+    }
+
+    /// Whether a long launch draws a bar on stderr, if that is a terminal. Off by default.
+    #[must_use]
+    pub fn progress(mut self, progress: bool) -> Self {
+        self.settings.progress = progress;
+        self
+    }
+
+    /// Chooses the engine. By default a launch runs on lanes unless it is checked, profiled or
+    /// seeded, or its kernel has no lanes form for the block.
+    ///
+    /// [`Engine::Lanes`] means lanes wherever possible, with checks off; a later `checked(true)`,
+    /// `profiled(true)` or `seed` takes that back. [`Engine::Cuda`] fails on a virtual GPU.
+    #[must_use]
+    pub fn engine(mut self, engine: Engine) -> Self {
+        self.settings.engine = Some(engine);
+        self
+    }
+
+    /// Calls `work` with this as the current `Gpu` of the calling thread, and returns its value.
+    ///
+    /// Other threads keep their own, so write `pool.install(|| gpu.run(..))`, in that order.
+    pub fn run<R>(&self, work: impl FnOnce() -> R) -> R {
+        let _restore = current::replace(Some(self.clone()));
+        work()
+    }
+
+    /// The `Gpu` that a launch on this thread would go to.
+    pub fn current() -> Self {
+        lend_current(Self::clone)
+    }
+
+    /// The card whose limits it enforces.
+    pub fn card(&self) -> Card {
+        self.device.card
+    }
+
+    /// Waits until all work on every stream has ended.
+    pub fn synchronize(&self) -> Result<(), Error> {
+        self.ready()
+    }
+
+    /// Fails if the settings ask for something that can't be had.
+    pub(crate) fn ready(&self) -> Result<(), Error> {
+        if let Some(error) = &ENVIRONMENT.error {
+            return Err(error.clone());
+        }
+        let finding = if let Some(ordinal) = self.cuda_ordinal {
+            let message = format!(
+                "`KERNEL_GPU` asks for CUDA device {ordinal}, and this build runs only virtual GPUs"
+            );
+            Finding::new(FindingKind::Cuda, message)
+                .help("unset `KERNEL_GPU`, or set it to a card's name, such as `h100`")
+        } else if self.settings.engine == Some(Engine::Cuda) {
+            Finding::new(FindingKind::Cuda, "a virtual GPU can't run `Engine::Cuda`")
+                .help("choose `Engine::Threads` or `Engine::Lanes`")
+        } else {
+            return Ok(());
+        };
+        Err(finding.into())
+    }
+
+    /// Takes `bytes` of the card's memory until the reservation is dropped.
+    pub(crate) fn reserve(&self, bytes: u128) -> Result<Reservation, Error> {
+        self.ready()?;
+        Ok(Reservation::new(&self.device, bytes)?)
+    }
+}
+
+impl Default for Gpu {
+    /// The `Gpu` that is current outside any [`run`](Self::run).
+    fn default() -> Self {
+        current::DEFAULT.clone()
+    }
+}

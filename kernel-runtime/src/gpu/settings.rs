@@ -1,0 +1,33 @@
+//! How a [`Gpu`](super::Gpu) runs its launches.
+
+use std::time::Duration;
+
+use super::Engine;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Settings {
+    /// `None` follows the launching crate's debug assertions.
+    pub checked: Option<bool>,
+    pub profiled: bool,
+    pub seed: Option<u64>,
+    pub timeout: Option<Duration>,
+    pub progress: bool,
+    /// `None` chooses for each launch.
+    pub engine: Option<Engine>,
+}
+
+impl Settings {
+    /// Whether a kernel that has a lanes form runs on it.
+    pub fn prefers_lanes(&self, debug_assertions: bool) -> bool {
+        let checked = self.checked.unwrap_or(debug_assertions);
+        match self.engine {
+            Some(engine) => engine == Engine::Lanes,
+            None => !checked && !self.profiled && self.seed.is_none(),
+        }
+    }
+
+    /// Takes back an earlier choice of lanes, for a later setting that needs threads.
+    pub(super) fn stop_forcing_lanes(&mut self) {
+        self.engine.take_if(|engine| *engine == Engine::Lanes);
+    }
+}
