@@ -3,15 +3,21 @@
 mod card;
 mod diagnostic;
 mod dim3;
+mod engine;
+mod memory;
 mod gpu;
 
 pub use card::{Card, LimitedBy, Occupancy, RegisterAllocation};
 pub use diagnostic::{Error, Finding, FindingKind, Site};
 pub use dim3::Dim3;
+pub use memory::DeviceCopy;
+pub use memory::vector::*;
 pub use gpu::{Engine, Gpu};
 
 /// What generated code needs. None of it is a promise.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::diagnostic::{Location, Source};
+    pub use crate::diagnostic::{Location, Source, Spot};
+    pub use crate::engine::{Plan, Request, Survey};
+    pub use crate::memory::{Data, Layout, ReadArg, WriteArg, assert_castable};
 }

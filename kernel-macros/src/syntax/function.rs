@@ -1,0 +1,207 @@
+//! A kernel or device function, taken apart.
+
+use proc_macro2::{Span, TokenStream};
+use syn::spanned::Spanned;
+use syn::{
+    Attribute, Block, Error, FnArg, Generics, Ident, Item, ItemFn, Pat, PatType, Receiver, ReturnType, Safety,
+    Signature, Stmt, Type, Visibility, parse_quote_spanned,
+};
+
+use super::shared::{self, SharedDeclaration};
+use super::{mentions, unwrapped_type};
+use crate::runtime_path::Runtime;
+
+/// Which attribute a function carries.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Role {
+    Kernel,
+    Device,
+}
+
+pub(crate) struct Function {
+    pub(crate) role: Role,
+    pub(crate) attrs: Vec<Attribute>,
+    pub(crate) vis: Visibility,
+    pub(crate) name: Ident,
+    /// With the bounds that generic parameter types need.
+    pub(crate) generics: Generics,
+    pub(crate) receiver: Option<Receiver>,
+    pub(crate) params: Vec<Param>,
+    pub(crate) output: ReturnType,
+    /// The items at the top level of the body, which every form of it shares.
+    pub(crate) items: Vec<Item>,
+    /// The body without those items.
+    pub(crate) body: Block,
+    pub(crate) shared: Vec<SharedDeclaration>,
+}
+
+pub(crate) struct Param {
+    pub(crate) pattern: Pat,
+    pub(crate) kind: ParamKind,
+    /// The value's type, or what the reference points to.
+    pub(crate) ty: Type,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum ParamKind {
+    Value,
+    Read,
+    Write,
+}
+
+impl Param {
+    /// The variable it binds, unless it is `_` or is taken apart.
+    pub(crate) fn name(&self) -> Option<&Ident> {
+        match &self.pattern {
+            Pat::Ident(binding) => Some(&binding.ident),
+            _ => None,
+        }
+    }
+
+    fn parse(input: PatType, role: Role) -> syn::Result<Self> {
+        if let Some(attr) = input.attrs.iter().find(|attr| attr.path().is_ident("cfg")) {
+            return Err(Error::new_spanned(attr, "a parameter can't have `#[cfg]`; put it on the whole function"));
+        }
+        let (kind, ty) = match unwrapped_type(&input.ty) {
+            Type::Reference(reference) => match unwrapped_type(&reference.elem) {
+                target if is_never_device_memory(target) => {
+                    let mut reference = reference.clone();
+                    if role == Role::Kernel {
+                        reference.lifetime = Some(syn::Lifetime::new("'static", reference.and_token.span));
+                    }
+                    (ParamKind::Value, Type::Reference(reference))
+                }
+                target if reference.mutability.is_some() => (ParamKind::Write, target.clone()),
+                target => (ParamKind::Read, target.clone()),
+            },
+            Type::Ptr(pointer) if role == Role::Kernel => {
+                let message = "a kernel takes no raw pointers; take `&[T]` to read a buffer, or `&mut [T]` to write it";
+                return Err(Error::new_spanned(pointer, message));
+            }
+            other => (ParamKind::Value, other.clone()),
+        };
+        if role == Role::Kernel && matches!(ty, Type::ImplTrait(_)) {
+            let message = "a kernel's parameter can't be `impl Trait`; name the type, as in `fn k<F: Trait>(f: F)`";
+            return Err(Error::new_spanned(ty, message));
+        }
+        if kind != ParamKind::Value && !matches!(*input.pat, Pat::Ident(_) | Pat::Wild(_)) {
+            return Err(Error::new_spanned(input.pat, "a reference parameter must be a plain name; take its value apart in the body"));
+        }
+        Ok(Self { pattern: *input.pat, kind, ty })
+    }
+}
+
+/// A reference to one of these is an ordinary value.
+fn is_never_device_memory(target: &Type) -> bool {
+    match target {
+        Type::TraitObject(_) | Type::ImplTrait(_) => true,
+        Type::Path(path) => path.path.is_ident("str"),
+        _ => false,
+    }
+}
+
+impl Function {
+    pub(crate) fn parse_kernel(item: TokenStream) -> syn::Result<Self> {
+        let function = Self::parse(item, Role::Kernel)?;
+        if let Some(receiver) = &function.receiver {
+            return Err(Error::new_spanned(receiver, "a kernel can't take `self`; pass the value as a parameter"));
+        }
+        match &function.output {
+            ReturnType::Type(_, ty) if !matches!(unwrapped_type(ty), Type::Tuple(unit) if unit.elems.is_empty()) => {
+                Err(Error::new_spanned(ty, "a kernel returns nothing; write the result through a `&mut` parameter"))
+            }
+            _ => Ok(function),
+        }
+    }
+
+    pub(crate) fn parse(item: TokenStream, role: Role) -> syn::Result<Self> {
+        let ItemFn { attrs, vis, sig, mut block, .. } = syn::parse2(item.clone()).map_err(|error| {
+            if mentions(item, |word| word == "fn") { error } else { Error::new(Span::call_site(), "this attribute goes on a function") }
+        })?;
+        refuse_qualifiers(&sig)?;
+        let (mut receiver, mut params) = (None, Vec::new());
+        for input in sig.inputs {
+            match input {
+                FnArg::Receiver(it) => receiver = Some(it),
+                FnArg::Typed(input) => params.push(Param::parse(input, role)?),
+            }
+        }
+        // A macro sees only the variables above it, so it stays where it is.
+        let is_shared_item = |stmt: &mut Stmt| matches!(stmt, Stmt::Item(item) if !matches!(item, Item::Macro(_)));
+        let items = block.stmts.extract_if(.., is_shared_item).filter_map(|stmt| match stmt {
+            Stmt::Item(item) => Some(item),
+            _ => None,
+        });
+        let items = items.collect();
+        let shared = shared::declarations(&block, role)?;
+        let mut function = Self {
+            role,
+            attrs,
+            vis,
+            name: sig.ident,
+            generics: sig.generics,
+            receiver,
+            params,
+            output: sig.output,
+            items,
+            body: *block,
+            shared,
+        };
+        function.add_implied_bounds();
+        Ok(function)
+    }
+
+    /// Whether these tokens name one of the function's type or const parameters.
+    pub(crate) fn depends_on_generics(&self, tokens: TokenStream) -> bool {
+        let types = self.generics.type_params().map(|param| &param.ident);
+        let names: Vec<_> = types.chain(self.generics.const_params().map(|param| &param.ident)).collect();
+        mentions(tokens, |word| names.contains(&word))
+    }
+
+    fn add_implied_bounds(&mut self) {
+        let rt = Runtime::find();
+        let of_params = self.params.iter().map(|param| (&param.ty, param.kind != ParamKind::Value));
+        let mut bounds: Vec<syn::WherePredicate> = Vec::new();
+        for (ty, in_memory) in of_params.chain(self.shared.iter().map(|shared| (&shared.ty, true))) {
+            let element = if in_memory { innermost_element(ty) } else { ty };
+            if !self.generics.type_params().any(|param| mentions(quote::quote!(#element), |word| *word == param.ident)) {
+                continue;
+            }
+            if in_memory {
+                bounds.push(parse_quote_spanned!(ty.span()=> #element: #rt::DeviceCopy));
+            } else if self.role == Role::Kernel {
+                bounds.push(parse_quote_spanned!(ty.span()=> #element: ::core::marker::Copy + ::core::marker::Sync));
+            }
+        }
+        if !bounds.is_empty() {
+            self.generics.make_where_clause().predicates.extend(bounds);
+        }
+    }
+}
+
+/// `T` in `[[T; 4]]`.
+pub(crate) fn innermost_element(ty: &Type) -> &Type {
+    match unwrapped_type(ty) {
+        Type::Slice(slice) => innermost_element(&slice.elem),
+        Type::Array(array) => innermost_element(&array.elem),
+        element => element,
+    }
+}
+
+fn refuse_qualifiers(sig: &Signature) -> syn::Result<()> {
+    let unsafety = match &sig.safety {
+        Safety::Unsafe(token) => Some(token.span),
+        _ => None,
+    };
+    let qualifiers = [
+        ("const", sig.constness.map(|token| token.span)),
+        ("async", sig.asyncness.map(|token| token.span)),
+        ("unsafe", unsafety),
+        ("extern", sig.abi.as_ref().map(|abi| abi.extern_token.span)),
+        ("...", sig.variadic.as_ref().map(Spanned::span)),
+    ];
+    match qualifiers.into_iter().find_map(|(word, span)| Some((word, span?))) {
+        Some((word, span)) => Err(Error::new(span, format!("a kernel or device function is a plain `fn`; remove `{word}`"))),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,89 @@
+//! `#[shared] let mut name: Type;`
+
+use syn::visit::{self, Visit};
+use syn::{Block, Error, ExprClosure, Ident, Item, Local, Pat, Type};
+
+use super::function::Role;
+use super::unwrapped_type;
+
+#[derive(Clone)]
+pub(crate) struct SharedDeclaration {
+    pub(crate) name: Ident,
+    pub(crate) ty: Type,
+}
+
+impl SharedDeclaration {
+    /// The element type, if the launch gives the size.
+    pub(crate) fn dynamic_element(&self) -> Option<&Type> {
+        match &self.ty {
+            Type::Slice(slice) => Some(&slice.elem),
+            _ => None,
+        }
+    }
+
+    /// The declaration that `local` is, if it has the attribute.
+    pub(crate) fn of(local: &Local) -> Option<syn::Result<Self>> {
+        let attribute = local.attrs.iter().find(|attr| attr.path().is_ident("shared"))?;
+        let parse = || {
+            attribute.meta.require_path_only().map_err(|_| Error::new_spanned(attribute, "`#[shared]` takes no options"))?;
+            if let Some(init) = &local.init {
+                let message = "shared memory can't have an initial value; remove it, write the values from the threads, then call `__syncthreads()`";
+                return Err(Error::new_spanned(&init.expr, message));
+            }
+            match &local.pat {
+                Pat::Type(typed) => match &*typed.pat {
+                    Pat::Ident(binding) => Ok(Self { name: binding.ident.clone(), ty: unwrapped_type(&typed.ty).clone() }),
+                    other => Err(Error::new_spanned(other, "`#[shared]` declares one name, as in `let mut tile: [f32; 256];`")),
+                },
+                other => Err(Error::new_spanned(other, "shared memory needs a type, as in `let mut tile: [f32; 256];`")),
+            }
+        };
+        Some(parse())
+    }
+}
+
+/// Every declaration in the body, in order.
+pub(super) fn declarations(body: &Block, role: Role) -> syn::Result<Vec<SharedDeclaration>> {
+    let mut finder = Finder { role, in_closure: false, found: Ok(Vec::new()) };
+    finder.visit_block(body);
+    finder.found
+}
+
+struct Finder {
+    role: Role,
+    in_closure: bool,
+    found: syn::Result<Vec<SharedDeclaration>>,
+}
+
+impl Visit<'_> for Finder {
+    fn visit_local(&mut self, local: &Local) {
+        let (Some(declaration), Ok(found)) = (SharedDeclaration::of(local), &mut self.found) else {
+            return visit::visit_local(self, local);
+        };
+        let checked = declaration.and_then(|declaration| {
+            let dynamic = declaration.dynamic_element().is_some();
+            let problem = if self.in_closure {
+                "shared memory can't be declared in a closure; declare it above the closure"
+            } else if dynamic && self.role == Role::Device {
+                "only a kernel can declare dynamic shared memory; declare it there and pass it in as `&mut [T]`"
+            } else if dynamic && found.iter().any(|earlier| earlier.dynamic_element().is_some()) {
+                "a kernel has at most one dynamic shared array; carve the first one up with sub-slices and `cast`"
+            } else {
+                return Ok(declaration);
+            };
+            Err(Error::new(declaration.name.span(), problem))
+        });
+        match checked {
+            Ok(declaration) => found.push(declaration),
+            Err(error) => self.found = Err(error),
+        }
+    }
+
+    fn visit_expr_closure(&mut self, closure: &ExprClosure) {
+        let outer = std::mem::replace(&mut self.in_closure, true);
+        visit::visit_expr_closure(self, closure);
+        self.in_closure = outer;
+    }
+
+    fn visit_item(&mut self, _: &Item) {}
+}

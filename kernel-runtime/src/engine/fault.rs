@@ -1,0 +1,50 @@
+//! Leaving a kernel when something has gone wrong.
+
+use std::any::Any;
+use std::panic;
+
+use crate::diagnostic::{Finding, FindingKind, Location, ThreadId};
+
+/// Unwinds a worker whose launch has already failed elsewhere.
+struct Cancelled;
+
+/// Ends the launch with this finding. Unlike a panic, it skips the panic hook.
+#[cold]
+pub(crate) fn raise(finding: Finding) -> ! {
+    if cfg!(panic = "abort") {
+        finding.print();
+    }
+    panic::resume_unwind(Box::new(finding))
+}
+
+#[cold]
+pub(super) fn cancel() -> ! {
+    panic::resume_unwind(Box::new(Cancelled))
+}
+
+/// The statement that a thread was running.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Whereabouts {
+    pub(super) location: &'static Location,
+    pub(super) thread: ThreadId,
+}
+
+/// What made a worker unwind, unless it was only cancelled.
+pub(super) fn explain(payload: Box<dyn Any + Send>, kernel: &str, whereabouts: Option<Whereabouts>) -> Option<Finding> {
+    if payload.is::<Cancelled>() {
+        return None;
+    }
+    Some(payload.downcast::<Finding>().map_or_else(
+        |payload| {
+            let text = payload.downcast_ref::<&str>().copied();
+            let text = text.or(payload.downcast_ref::<String>().map(String::as_str));
+            let message = format!("panic in kernel `{kernel}`: {}", text.unwrap_or("the payload is not text"));
+            let finding = Finding::new(FindingKind::Panic, message);
+            match whereabouts {
+                Some(Whereabouts { location, thread }) => finding.at(location, Some(thread), format!("{thread} panicked here")),
+                None => finding,
+            }
+        },
+        |finding| *finding,
+    ))
+}

@@ -1,0 +1,22 @@
+//! What the CPU engines share: a launch's plan, its workers, and the rules of the built-ins.
+
+pub(crate) mod atomic;
+mod barrier;
+mod block;
+mod device;
+mod fault;
+pub(crate) mod observer;
+mod plan;
+pub(crate) mod shuffled;
+mod survey;
+pub(crate) mod warp;
+mod workers;
+
+pub(crate) use barrier::{Arrival, Divergence, Trail};
+pub(crate) use block::{BlockId, Resident};
+pub use device::{CallSlot, Device, DeviceCall, DeviceResult, PlainCall, PlainResult, Probe, UnpinResult, never};
+pub(crate) use fault::raise;
+pub(crate) use plan::{Buffer, TimeLimit};
+pub use plan::{Plan, Request};
+pub use survey::{Called, SharedBytes, Summary, Survey, WhyNot};
+pub(crate) use workers::{Worker, run_workers};

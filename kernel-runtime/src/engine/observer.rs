@@ -1,0 +1,87 @@
+//! How the checker and the profiler watch the threads engine.
+
+use super::{Arrival, BlockId, Resident};
+
+/// Watches one launch.
+pub(crate) trait Observer: Sync {
+    /// A watcher for one block at a time. It stays on one worker, and is reused when its block ends.
+    fn watcher(&self) -> Box<dyn Watcher>;
+}
+
+/// Sees everything that the threads of a block do, in the order they do it.
+pub(crate) trait Watcher {
+    /// A thread reaches global or shared memory. `perform` makes the access, must be called once,
+    /// and says whether memory changed.
+    fn access(&mut self, block: &Resident<'_>, access: &Access, perform: &mut dyn FnMut() -> bool);
+
+    /// Anything else.
+    fn event(&mut self, block: &Resident<'_>, event: Event);
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Access {
+    pub(crate) by: Arrival,
+    pub(crate) kind: AccessKind,
+    pub(crate) memory: Memory,
+    /// From the start of the buffer or the shared array.
+    pub(crate) offset: usize,
+    pub(crate) bytes: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum AccessKind {
+    Load,
+    Store,
+    AtomicLoad,
+    AtomicStore,
+    AtomicUpdate,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Memory {
+    /// The index in the plan's buffers.
+    Global(usize),
+    /// The array's number in the block's shared memory.
+    Shared(usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum FenceScope {
+    Block,
+    Device,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Event {
+    BlockStarted(BlockId),
+    BlockEnded,
+    /// Every thread that has not exited is at this barrier; the arrival is the first one's.
+    BarrierOpened(Arrival),
+    /// The whole block is at `grid_sync`.
+    GridSyncReached(Arrival),
+    /// So is every other block.
+    GridSyncOpened,
+    /// These lanes of the arrival's warp have met at `__syncwarp`.
+    WarpSynced { by: Arrival, lanes: u32 },
+    /// A shuffle read this lane, which took no part.
+    ReadAbsentLane { by: Arrival, lane: u32 },
+    Fence { by: Arrival, scope: FenceScope },
+    /// The condition of an `if` or a `while`.
+    Branch { by: Arrival, taken: bool },
+    /// A loop begins a turn.
+    Turn(Arrival),
+    /// The thread runs a `return` of the kernel.
+    Returned(Arrival),
+}
+
+impl Resident<'_> {
+    /// The global buffer or shared array that holds these bytes, and how far into it they start.
+    pub(crate) fn locate(&self, address: usize, bytes: usize) -> Option<(Memory, usize)> {
+        for (number, buffer) in self.plan.buffers.iter().enumerate() {
+            if let Some(offset) = buffer.region.offset_of(address, bytes) {
+                return Some((Memory::Global(number), offset));
+            }
+        }
+        self.shared.locate(address, bytes, |number, _, offset| (Memory::Shared(number), offset))
+    }
+}

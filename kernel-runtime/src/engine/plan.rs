@@ -1,0 +1,62 @@
+//! A validated launch, as an engine receives it.
+
+use std::time::{Duration, Instant};
+
+use super::Survey;
+use super::observer::Observer;
+use crate::card::Card;
+use crate::diagnostic::Location;
+use crate::dim3::Dim3;
+use crate::memory::Region;
+
+/// What a kernel's generated entry is asked to do. `Args` is the tuple of its bound arguments.
+pub enum Request<'r, Args> {
+    /// Describe the kernel without running it.
+    Survey(&'r mut Survey),
+    /// Run on the threads engine.
+    Threads(&'r Plan<'r>, &'r Args),
+    /// Run on the lanes engine, which the survey must have offered.
+    Lanes(&'r Plan<'r>, &'r Args),
+}
+
+/// Everything an engine needs to know. The shape is within the card's limits and has no zeros.
+pub struct Plan<'a> {
+    pub(crate) kernel: &'static str,
+    /// The `launch!` call.
+    pub(crate) launch: &'static Location,
+    pub(crate) card: &'a Card,
+    pub(crate) grid: Dim3,
+    pub(crate) block: Dim3,
+    pub(crate) dynamic_shared_bytes: usize,
+    pub(crate) cooperative: bool,
+    /// How many blocks the whole card holds at once; at least 1.
+    pub(crate) resident_blocks: usize,
+    /// See [`Survey::may_wait`].
+    pub(crate) may_wait: bool,
+    /// The buffer arguments, in order.
+    pub(crate) buffers: &'a [Buffer<'a>],
+    pub(crate) seed: Option<u64>,
+    pub(crate) time_limit: Option<TimeLimit>,
+    /// Told now and then how many more blocks have ended.
+    pub(crate) progress: Option<&'a (dyn Fn(u64) + Sync)>,
+    pub(crate) observer: Option<&'a dyn Observer>,
+}
+
+/// A buffer argument and the parameter it is bound to.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Buffer<'a> {
+    pub(crate) name: &'static str,
+    pub(crate) region: &'a Region,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct TimeLimit {
+    pub(crate) started: Instant,
+    pub(crate) allowed: Duration,
+}
+
+impl Plan<'_> {
+    pub(crate) fn blocks(&self) -> u64 {
+        (self.grid.x as u64).saturating_mul(self.grid.y as u64).saturating_mul(self.grid.z as u64)
+    }
+}

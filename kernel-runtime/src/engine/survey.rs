@@ -1,0 +1,132 @@
+//! What is known about a kernel before it runs, its device functions included.
+//!
+//! A macro sees one function and no types, so the facts travel in types: each function's
+//! [`Summary`] is a type that rustc infers, and it names the summaries of the functions it calls.
+
+use std::any::type_name;
+use std::collections::BTreeSet;
+use std::marker::PhantomData;
+use std::sync::{Mutex, PoisonError};
+
+use crate::diagnostic::Location;
+
+/// The answer to [`Request::Survey`](super::Request::Survey).
+#[derive(Debug, Default)]
+pub struct Survey {
+    static_shared_bytes: usize,
+    may_wait: bool,
+    why_not_lanes: Option<WhyNot>,
+    lanes_offered: bool,
+    functions_seen: Vec<(&'static str, u64)>,
+}
+
+/// What keeps a kernel off the lanes engine.
+#[derive(Clone, Copy, Debug)]
+pub struct WhyNot {
+    /// The construct, unless the whole kernel is meant.
+    pub location: Option<&'static Location>,
+    /// A phrase that says what is wrong with it.
+    pub reason: &'static str,
+}
+
+impl Survey {
+    /// Adds the facts of a function's summary.
+    #[inline(always)]
+    pub fn include<S: Summary>(&mut self, _summary: S) {
+        S::add_to(self);
+    }
+
+    /// Says that the kernel has a lanes form that this build and this processor can run.
+    #[inline(always)]
+    pub fn offer_lanes(&mut self) {
+        self.lanes_offered = true;
+    }
+
+    /// Rules the lanes engine out; the first reason given is kept.
+    #[inline]
+    pub fn refuse_lanes(&mut self, why: WhyNot) {
+        self.why_not_lanes.get_or_insert(why);
+    }
+
+    pub(crate) fn static_shared_bytes(&self) -> usize {
+        self.static_shared_bytes
+    }
+
+    /// Whether a thread may wait in a loop for another block.
+    pub(crate) fn may_wait(&self) -> bool {
+        self.may_wait
+    }
+
+    pub(crate) fn runs_on_lanes(&self) -> bool {
+        self.lanes_offered && self.why_not_lanes.is_none()
+    }
+
+    /// The reason with its file and line. Each distinct text is kept for the life of the process.
+    pub(crate) fn why_not_lanes(&self) -> Option<&'static str> {
+        static TEXTS: Mutex<BTreeSet<&'static str>> = Mutex::new(BTreeSet::new());
+        let WhyNot { location, reason } = self.why_not_lanes?;
+        let Some(location) = location else { return Some(reason) };
+        let text = format!("{}:{}: {reason}", location.source.file, location.line);
+        let mut texts = TEXTS.lock().unwrap_or_else(PoisonError::into_inner);
+        Some(texts.get(text.as_str()).copied().unwrap_or_else(|| {
+            let kept = &*text.leak();
+            texts.insert(kept);
+            kept
+        }))
+    }
+}
+
+/// Facts about a function, held in a type.
+pub trait Summary {
+    /// Adds them to a survey.
+    fn add_to(survey: &mut Survey);
+}
+
+impl Summary for () {
+    #[inline(always)]
+    fn add_to(_: &mut Survey) {}
+}
+
+impl<A: Summary, B: Summary> Summary for (A, B) {
+    #[inline(always)]
+    fn add_to(survey: &mut Survey) {
+        A::add_to(survey);
+        B::add_to(survey);
+    }
+}
+
+/// A static `#[shared]` declaration of type `T`.
+#[derive(Debug)]
+pub struct SharedBytes<T>(pub PhantomData<T>);
+
+impl<T> Summary for SharedBytes<T> {
+    #[inline(always)]
+    fn add_to(survey: &mut Survey) {
+        let start = survey.static_shared_bytes.next_multiple_of(align_of::<T>());
+        survey.static_shared_bytes = start.saturating_add(size_of::<T>());
+    }
+}
+
+/// A whole function, which counts once however often it is called. `Instance` is a closure inside
+/// it, so its name tells instantiations apart, and `ID` tells apart functions of one name.
+#[derive(Debug)]
+pub struct Called<Instance, S, const ID: u64, const POLLS: bool>(PhantomData<(Instance, S)>);
+
+impl<Instance, S, const ID: u64, const POLLS: bool> Called<Instance, S, ID, POLLS> {
+    /// Names the types.
+    #[inline(always)]
+    pub fn new(_instance: &Instance, _parts: S) -> Self {
+        Self(PhantomData)
+    }
+}
+
+impl<Instance, S: Summary, const ID: u64, const POLLS: bool> Summary for Called<Instance, S, ID, POLLS> {
+    fn add_to(survey: &mut Survey) {
+        let function = (type_name::<Instance>(), ID);
+        if !survey.functions_seen.contains(&function) {
+            survey.functions_seen.push(function);
+            survey.may_wait |= POLLS;
+            S::add_to(survey);
+        }
+    }
+}

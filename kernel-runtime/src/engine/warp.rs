@@ -1,0 +1,182 @@
+//! What each warp function returns, given the lanes that take part.
+
+use super::{Arrival, Resident, raise};
+use crate::diagnostic::{Finding, FindingKind};
+use crate::memory::{DeviceCopy, Word};
+
+pub(crate) const WARP: usize = 32;
+
+/// How a shuffle picks the lane it reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shuffle {
+    /// `__shfl_sync`.
+    Indexed,
+    /// `__shfl_up_sync`.
+    Up,
+    /// `__shfl_down_sync`.
+    Down,
+    /// `__shfl_xor_sync`.
+    Xor,
+}
+
+impl Shuffle {
+    pub(crate) const SINCE: (u32, u32) = (3, 0);
+
+    /// The lane that `lane` reads. `width` is a power of two up to 32.
+    #[inline(always)]
+    pub(crate) fn source(self, lane: u32, argument: u32, width: u32) -> u32 {
+        let argument = argument & 31;
+        let first = lane & !(width - 1);
+        let last = first + width - 1;
+        let within = |source: u32| if source <= last { source } else { lane };
+        match self {
+            Self::Indexed => first | (argument & (width - 1)),
+            Self::Up if lane - first < argument => lane,
+            Self::Up => lane - argument,
+            Self::Down => within(lane + argument),
+            Self::Xor => within(lane ^ argument),
+        }
+    }
+}
+
+/// A warp function that computes on its lanes' operands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "each is the built-in of that name")]
+pub enum Vote {
+    Ballot,
+    Any,
+    All,
+    MatchAny,
+    MatchAll,
+    Add,
+    Min,
+    Max,
+    And,
+    Or,
+    Xor,
+}
+
+impl Vote {
+    pub(crate) fn since(self) -> (u32, u32) {
+        match self {
+            Self::Any | Self::All => (1, 2),
+            Self::Ballot => (2, 0),
+            Self::MatchAny | Self::MatchAll => (7, 0),
+            _ => (8, 0),
+        }
+    }
+
+    /// Replaces the operand of each lane in `present` by its result.
+    pub(crate) fn count(self, present: u32, values: &mut [u64; WARP]) {
+        let operands = *values;
+        let each = || lanes(present).map(|lane| operands[lane]);
+        let those = |test: &dyn Fn(u64) -> bool| lanes(present).filter(|&lane| test(operands[lane])).fold(0, |set, lane| set | 1 << lane);
+        let common = match self {
+            Self::Ballot => those(&|operand| operand != 0),
+            Self::Any => each().any(|operand| operand != 0).into(),
+            Self::All => each().all(|operand| operand != 0).into(),
+            Self::MatchAll if each().min() == each().max() => present.into(),
+            Self::MatchAll => 0,
+            Self::MatchAny => {
+                return lanes(present).for_each(|lane| values[lane] = those(&|operand| operand == operands[lane]));
+            }
+            Self::Add => each().fold(0, u64::wrapping_add),
+            Self::Min => each().min_by_key(|&operand| operand as i64).unwrap_or(0),
+            Self::Max => each().max_by_key(|&operand| operand as i64).unwrap_or(0),
+            Self::And => each().fold(!0, |all, operand| all & operand),
+            Self::Or => each().fold(0, |all, operand| all | operand),
+            Self::Xor => each().fold(0, |all, operand| all ^ operand),
+        };
+        *values = [common; WARP];
+    }
+}
+
+/// An operand of `__reduce_*_sync`.
+#[diagnostic::on_unimplemented(
+    message = "warp reductions take `u32` or `i32`, not `{Self}`",
+    note = "reduce other types with `__shfl_down_sync` in a loop"
+)]
+pub trait Reducible: Word {
+    /// The value, extended so that it orders as an `i64`.
+    fn widen(self) -> u64;
+}
+
+impl Reducible for u32 {
+    #[inline(always)]
+    fn widen(self) -> u64 {
+        self.into()
+    }
+}
+
+impl Reducible for i32 {
+    #[inline(always)]
+    fn widen(self) -> u64 {
+        i64::from(self) as u64
+    }
+}
+
+/// The lanes of a mask, lowest first.
+#[inline(always)]
+pub(crate) fn lanes(mut mask: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize)?;
+        mask &= mask - 1;
+        Some(lane)
+    })
+}
+
+/// What a shuffle returns from an absent lane: NaN for every float type, and an unlikely integer.
+#[inline]
+pub(crate) fn poison<T: DeviceCopy>() -> T {
+    crate::memory::filled(0xff)
+}
+
+/// A set of lanes in words, such as `lanes 0 to 3, 7`.
+pub(crate) fn describe(mut mask: u32) -> String {
+    let noun = if mask.count_ones() == 1 { "lane" } else { "lanes" };
+    let mut runs = Vec::new();
+    while mask != 0 {
+        let first = mask.trailing_zeros();
+        let last = first + (mask >> first).trailing_ones() - 1;
+        runs.push(if first == last { first.to_string() } else { format!("{first} to {last}") });
+        mask &= (u32::MAX << last) << 1;
+    }
+    format!("{noun} {}", runs.join(", "))
+}
+
+/// What is wrong with a call to a warp function.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum BadMask {
+    /// These lanes call without being in the mask.
+    Outsiders(u32),
+    /// These lanes are in the mask, but one of them waits at another call or with another mask.
+    Absent { lanes: u32, instead: Option<Arrival>, with_mask: Option<u32> },
+    /// A shuffle's width is not a power of two up to 32.
+    Width(u32),
+}
+
+impl Resident<'_> {
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn invalid_mask(&self, caller: Arrival, mask: u32, problem: BadMask) -> ! {
+        let (function, thread) = (caller.spot.name, self.thread(caller.thread));
+        let report = |problem: String| {
+            Finding::new(FindingKind::InvalidMask, format!("invalid `{function}` in kernel `{}`: {problem}", self.plan.kernel))
+                .at(&caller.spot.location, Some(thread), format!("called by {thread} with mask {mask:#010x}"))
+        };
+        raise(match problem {
+            BadMask::Outsiders(lanes) => report(format!("the mask leaves out {}, which made the call", describe(lanes)))
+                .help("name every calling lane in the mask, such as `FULL_MASK`, or call it only from the lanes that are named"),
+            BadMask::Width(width) => report(format!("the width is {width}")).help("use a width of 1, 2, 4, 8, 16 or 32"),
+            BadMask::Absent { lanes, instead, with_mask } => {
+                let mut finding = report(format!("the mask names {}, which never made the same call", describe(lanes)));
+                if let Some(other) = instead {
+                    let stray = self.thread(other.thread);
+                    let with = with_mask.map(|mask| format!(" with mask {mask:#010x}")).unwrap_or_default();
+                    finding = finding.also_at(&other.spot.location, Some(stray), format!("{stray} waits here{with}"));
+                }
+                finding.help("every named lane must call the same function with the same mask; under a condition, get the mask from `__ballot_sync` before the branch")
+            }
+        })
+    }
+}

@@ -1,0 +1,164 @@
+//! Handing a grid's blocks to rayon, a few at a time.
+
+use std::cell::Cell;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Mutex, PoisonError};
+
+use super::fault::{self, Whereabouts};
+use super::{BlockId, Plan, raise, shuffled};
+use crate::diagnostic::{Finding, FindingKind, Location, ThreadId};
+
+/// Bounds a claim, so that progress is reported often and workers end close together.
+const LARGEST_CLAIM: u64 = 1024;
+
+/// What the workers of one launch share.
+struct Grid<'a> {
+    plan: &'a Plan<'a>,
+    blocks: u64,
+    workers: u64,
+    claimed: OwnCacheLine<AtomicU64>,
+    failed: AtomicBool,
+    /// Of the faults that workers meet before they stop, the one in the earliest block.
+    first_fault: Mutex<Option<(u64, Finding)>>,
+}
+
+#[repr(align(128))]
+struct OwnCacheLine<T>(T);
+
+/// One OS thread's share of a launch.
+pub(crate) struct Worker<'a> {
+    grid: &'a Grid<'a>,
+    last: Cell<BlockId>,
+    /// How many blocks it claimed last, and how many of those are still to start.
+    claim: Cell<u64>,
+    unstarted: Cell<u64>,
+    whereabouts: Cell<Option<Whereabouts>>,
+}
+
+/// Runs `work` on the calling thread and on as many of the current pool's as the grid can use.
+pub(crate) fn run_workers(plan: &Plan<'_>, work: &(dyn Fn(&Worker<'_>) + Sync)) -> Result<(), Finding> {
+    let blocks = plan.blocks();
+    // A seeded order can only repeat on one worker.
+    let workers = if blocks == 1 || plan.seed.is_some() { 1 } else { blocks.min(rayon::current_num_threads() as u64) };
+    let grid = Grid {
+        plan,
+        blocks,
+        workers,
+        claimed: OwnCacheLine(AtomicU64::new(0)),
+        failed: AtomicBool::new(false),
+        first_fault: Mutex::new(None),
+    };
+    if workers == 1 {
+        grid.run(work);
+    } else {
+        rayon::in_place_scope(|scope| {
+            for _ in 1..workers {
+                scope.spawn(|_| grid.run(work));
+            }
+            grid.run(work);
+        });
+    }
+    let fault = grid.first_fault.into_inner().unwrap_or_else(PoisonError::into_inner);
+    fault.map_or(Ok(()), |(_, finding)| Err(finding))
+}
+
+impl Grid<'_> {
+    fn run(&self, work: &(dyn Fn(&Worker<'_>) + Sync)) {
+        let worker = Worker {
+            grid: self,
+            last: Cell::new(BlockId::FIRST),
+            claim: Cell::new(0),
+            unstarted: Cell::new(0),
+            whereabouts: Cell::new(None),
+        };
+        let Err(payload) = panic::catch_unwind(AssertUnwindSafe(|| work(&worker))) else { return };
+        self.failed.store(true, Relaxed);
+        if let Some(finding) = fault::explain(payload, self.plan.kernel, worker.whereabouts.get()) {
+            let block = worker.last.get().number;
+            let mut first = self.first_fault.lock().unwrap_or_else(PoisonError::into_inner);
+            if first.as_ref().is_none_or(|&(earliest, _)| block < earliest) {
+                *first = Some((block, finding));
+            }
+        }
+    }
+}
+
+impl<'a> Worker<'a> {
+    #[inline(always)]
+    pub(crate) fn plan(&self) -> &'a Plan<'a> {
+        self.grid.plan
+    }
+
+    /// The next block for this worker to start, if any is left.
+    #[inline]
+    pub(crate) fn next_block(&self) -> Option<BlockId> {
+        self.stop_if_asked(None);
+        let block = match self.unstarted.get().checked_sub(1) {
+            Some(unstarted) => {
+                self.unstarted.set(unstarted);
+                self.last.get().next(self.plan().grid)
+            }
+            None => self.claim_more()?,
+        };
+        self.last.set(block);
+        Some(block)
+    }
+
+    fn claim_more(&self) -> Option<BlockId> {
+        let Grid { plan, blocks, workers, .. } = *self.grid;
+        if let Some(progress) = plan.progress {
+            progress(self.claim.take());
+        }
+        // Blocks that may wait for each other start in order, as they do on hardware.
+        let one_by_one = plan.may_wait || plan.cooperative || plan.seed.is_some();
+        let size = |claimed: u64| if one_by_one { 1 } else { ((blocks - claimed) / (4 * workers)).clamp(1, LARGEST_CLAIM) };
+        let more = |claimed| (claimed < blocks).then(|| claimed + size(claimed));
+        let first = self.grid.claimed.0.try_update(Relaxed, Relaxed, more).ok()?;
+        self.claim.set(size(first));
+        self.unstarted.set(size(first) - 1);
+        let number = plan.seed.map_or(first, |seed| shuffled::permuted(first, blocks, seed));
+        Some(BlockId::of(number, plan.grid))
+    }
+
+    /// How many blocks no worker has claimed.
+    pub(crate) fn unclaimed_blocks(&self) -> u64 {
+        self.grid.blocks - self.grid.claimed.0.load(Relaxed)
+    }
+
+    /// Unwinds if the launch has failed elsewhere or is out of time; `looping` is who is asking.
+    #[inline]
+    pub(crate) fn stop_if_asked(&self, looping: Option<(&'static Location, ThreadId)>) {
+        if self.grid.failed.load(Relaxed) {
+            fault::cancel();
+        }
+        if self.plan().time_limit.is_some() {
+            self.check_time(looping);
+        }
+    }
+
+    #[cold]
+    fn check_time(&self, looping: Option<(&'static Location, ThreadId)>) {
+        let plan = self.plan();
+        let Some(limit) = plan.time_limit.filter(|limit| limit.started.elapsed() > limit.allowed) else { return };
+        let message = format!("kernel `{}` ran past its time limit of {:?}", plan.kernel, limit.allowed);
+        let finding = Finding::new(FindingKind::Timeout, message);
+        raise(match looping {
+            Some((location, thread)) => finding
+                .at(location, Some(thread), format!("{thread} was in this loop"))
+                .help("check that the loop can end, or allow more time with `Gpu::timeout` or `KERNEL_TIMEOUT`"),
+            None => finding
+                .at(plan.launch, None, format!("{} of {} blocks had not started", self.unclaimed_blocks() + self.unstarted.get(), self.grid.blocks))
+                .help("use a smaller grid, or allow more time with `Gpu::timeout` or `KERNEL_TIMEOUT`"),
+        })
+    }
+
+    /// Called while unwinding, in case the cause is a panic, which doesn't say where it began.
+    /// The innermost caller knows best, so the first word stands.
+    pub(crate) fn note_whereabouts(&self, location: &'static Location, thread: ThreadId) {
+        if self.whereabouts.get().is_none() {
+            self.whereabouts.set(Some(Whereabouts { location, thread }));
+        }
+    }
+}

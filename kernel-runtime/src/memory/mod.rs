@@ -1,0 +1,18 @@
+//! Device memory: what may be stored in it, and how kernels reach it without undefined behaviour.
+
+mod argument;
+mod device_copy;
+mod racy;
+mod region;
+mod shared;
+mod subscript;
+pub(crate) mod vector;
+mod view;
+
+pub use argument::{ReadArg, WriteArg};
+pub use device_copy::{Data, DeviceCopy, Layout, Scalar, Word, assert_castable};
+pub(crate) use device_copy::{filled, same_bits, zeroed};
+pub use region::Region;
+pub(crate) use shared::{SharedArray, SharedMemory};
+pub use subscript::{AnyIndex, BadIndex, Bounds, Index, Integer, Position, Sequence, Subscript, Untyped};
+pub use view::{Lend, ReadOnly, View, Writable};

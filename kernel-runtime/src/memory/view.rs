@@ -1,0 +1,273 @@
+//! Pointers into global, shared and local memory that may be copied and may overlap.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::Range;
+use std::ptr::NonNull;
+
+use super::{Data, DeviceCopy, Region, Word, assert_castable, racy, zeroed};
+
+/// Marks a view that stands for `&T`.
+#[derive(Debug)]
+pub enum ReadOnly {}
+
+/// Marks a view that stands for `&mut T`.
+#[derive(Debug)]
+pub enum Writable {}
+
+/// A kernel's handle on memory that other threads may change, so it never becomes a reference.
+///
+/// Index it inside the kernel, or pass it to a `#[device]` function. A plain function can't take it.
+pub struct View<'a, T: ?Sized, A> {
+    /// Valid for `'a`, for writes too if `A` is `Writable`. After a `cast` it may be unaligned.
+    pointer: NonNull<T>,
+    /// Present if other workers can reach the memory; then all access goes through `racy`.
+    region: Option<&'a Region>,
+    access: PhantomData<fn(&T) -> A>,
+}
+
+impl<T: ?Sized, A> Clone for View<'_, T, A> {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T: ?Sized, A> Copy for View<'_, T, A> {}
+
+impl<'a, T: Data + ?Sized, A> View<'a, T, A> {
+    /// # Safety
+    ///
+    /// `pointer` must hold a valid `T` for `'a`, be writable if `A` says so, and be reached only
+    /// through views meanwhile. With no `region`, those views must all be on this OS thread, unless
+    /// none of them can write.
+    #[inline(always)]
+    pub(super) unsafe fn new(pointer: NonNull<T>, region: Option<&'a Region>) -> Self {
+        Self { pointer, region, access: PhantomData }
+    }
+
+    /// A part of this view, or the same bytes as another type.
+    ///
+    /// # Safety
+    ///
+    /// `pointer` must lie within `self`, and any value written through either view must leave a
+    /// valid value in the other.
+    #[inline(always)]
+    pub(crate) unsafe fn part<U: ?Sized>(self, pointer: NonNull<U>) -> View<'a, U, A> {
+        View { pointer, region: self.region, access: PhantomData }
+    }
+
+    /// The same memory, without the right to write.
+    #[inline(always)]
+    pub fn read_only(self) -> View<'a, T, ReadOnly> {
+        View { pointer: self.pointer, region: self.region, access: PhantomData }
+    }
+
+    #[inline(always)]
+    pub(crate) fn address(self) -> usize {
+        self.pointer.addr().get()
+    }
+
+    #[inline(always)]
+    pub(crate) fn bytes(self) -> usize {
+        T::bytes(self.pointer.as_ptr())
+    }
+
+    /// How far into its buffer the view starts, if that is writable global memory.
+    #[inline(always)]
+    pub(crate) fn global_offset(self) -> Option<usize> {
+        self.region.map(|region| self.address() - region.start)
+    }
+
+    /// The same bytes as `U`, unless some are left over or they lie askew in a writable buffer.
+    #[inline(always)]
+    pub(crate) fn reinterpret<U: DeviceCopy>(self) -> Option<View<'a, [U], A>> {
+        const { assert_castable::<T>() };
+        const { assert_castable::<U>() };
+        let len = self.bytes().checked_div(size_of::<U>()).unwrap_or(0);
+        let aligned = self.global_offset().is_none_or(|offset| offset.is_multiple_of(align_of::<U>()));
+        // SAFETY: it is the same bytes, any of which are valid for both types, and `racy` finds
+        // `U` on a grain wherever it moves `U` by its own.
+        (aligned && len * size_of::<U>() == self.bytes())
+            .then(|| unsafe { self.part(NonNull::slice_from_raw_parts(self.pointer.cast(), len)) })
+    }
+
+    #[inline(always)]
+    fn grain(self) -> Option<usize> {
+        self.region.map(|region| region.grain)
+    }
+}
+
+impl<'a, T: DeviceCopy, A> View<'a, T, A> {
+    #[inline(always)]
+    pub(crate) fn load(self) -> T {
+        // SAFETY: the invariants of `pointer` and `region`.
+        unsafe {
+            match self.grain() {
+                Some(grain) => racy::load(self.pointer.as_ptr(), grain),
+                None => self.pointer.read_unaligned(),
+            }
+        }
+    }
+
+    /// The field that `select` picks, found by trying it on a spare value.
+    #[inline(always)]
+    pub fn field<F: DeviceCopy>(self, select: impl FnOnce(&mut T) -> &mut F) -> View<'a, F, A> {
+        let offset = field_offset(select);
+        // SAFETY: safe code reached an `F` at this offset of a `T`, and could have written any `F`.
+        unsafe { self.part(self.pointer.byte_add(offset).cast()) }
+    }
+}
+
+/// Where the field that `select` picks lies within `T`.
+#[inline(always)]
+pub(crate) fn field_offset<T: DeviceCopy, F: DeviceCopy>(select: impl FnOnce(&mut T) -> &mut F) -> usize {
+    let mut spare = zeroed::<T>();
+    let start = (&raw const spare).addr();
+    let field = std::ptr::from_mut(select(&mut spare)).addr();
+    super::region::offset_within(start, size_of::<T>(), field, size_of::<F>())
+        .expect("a field of a value in device memory must be stored in that value")
+}
+
+impl<T: DeviceCopy> View<'_, T, Writable> {
+    #[inline(always)]
+    pub(crate) fn store(self, value: T) {
+        // SAFETY: the invariants of `pointer` and `region`. A region with a grain has no padding,
+        // so neither has any part or cast of it.
+        unsafe {
+            match self.grain() {
+                Some(grain) => racy::store(self.pointer.as_ptr(), value, grain),
+                None => self.pointer.write_unaligned(value),
+            }
+        }
+    }
+
+    /// Atomically replaces the value by `change(value)`, and returns the old one.
+    #[inline(always)]
+    pub(crate) fn update(self, change: impl Fn(T) -> T) -> T
+    where
+        T: Word,
+    {
+        if let Some(grain) = self.grain() {
+            // SAFETY: the invariants of `pointer` and `region`.
+            return unsafe { racy::update(self.pointer.as_ptr(), grain, change) };
+        }
+        let old = self.load();
+        self.store(change(old));
+        old
+    }
+}
+
+impl<'a, T: DeviceCopy, A> View<'a, [T], A> {
+    /// The number of elements.
+    #[inline(always)]
+    pub fn len(self) -> usize {
+        self.pointer.len()
+    }
+
+    /// Whether there are no elements.
+    #[inline(always)]
+    pub fn is_empty(self) -> bool {
+        self.len() == 0
+    }
+
+    #[inline(always)]
+    pub(crate) fn element(self, index: usize) -> Option<View<'a, T, A>> {
+        if index >= self.len() {
+            return None;
+        }
+        // SAFETY: the element is in bounds.
+        Some(unsafe { self.part(self.pointer.cast::<T>().add(index)) })
+    }
+
+    #[inline(always)]
+    pub(crate) fn range(self, range: Range<usize>) -> Option<Self> {
+        if range.start > range.end || range.end > self.len() {
+            return None;
+        }
+        // SAFETY: the range is in bounds.
+        Some(unsafe {
+            let first = self.pointer.cast::<T>().add(range.start);
+            self.part(NonNull::slice_from_raw_parts(first, range.end - range.start))
+        })
+    }
+
+    pub(crate) fn elements(self) -> impl Iterator<Item = View<'a, T, A>> {
+        (0..self.len()).filter_map(move |index| self.element(index))
+    }
+}
+
+impl<'a, T: DeviceCopy, A, const N: usize> View<'a, [T; N], A> {
+    #[inline(always)]
+    pub(crate) fn unsize(self) -> View<'a, [T], A> {
+        // SAFETY: an array is a slice of its length.
+        unsafe { self.part::<[T]>(self.pointer) }
+    }
+}
+
+impl<T: DeviceCopy + fmt::Debug, A> fmt::Debug for View<'_, T, A> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.load().fmt(f)
+    }
+}
+
+impl<T: DeviceCopy + fmt::Debug, A> fmt::Debug for View<'_, [T], A> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.elements()).finish()
+    }
+}
+
+impl<T: DeviceCopy + fmt::Display, A> fmt::Display for View<'_, T, A> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.load().fmt(f)
+    }
+}
+
+/// What a reference parameter of a device function accepts: global, shared or local memory.
+#[diagnostic::on_unimplemented(
+    message = "this argument doesn't fit a reference to `{T}`",
+    label = "found `{Self}`",
+    note = "a `&mut` parameter needs `&mut` of writable memory, and the element types must be the same"
+)]
+pub trait Lend<'a, T: ?Sized, A> {
+    /// The view that the callee sees.
+    fn lend(self) -> View<'a, T, A>;
+}
+
+/// Implements `Lend` for a source of `T`, and of `[T; N]` where a slice is wanted.
+macro_rules! lend {
+    ($($source:ident => $access:ty: |$value:ident| $view:expr;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<'a, 'b: 'a, T: Data + ?Sized> Lend<'a, T, $access> for $source<'b, T> {
+            #[inline(always)]
+            fn lend(self) -> View<'a, T, $access> {
+                let $value = self;
+                $view
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<'a, 'b: 'a, T: DeviceCopy, const N: usize> Lend<'a, [T], $access> for $source<'b, [T; N]> {
+            #[inline(always)]
+            fn lend(self) -> View<'a, [T], $access> {
+                Lend::<[T; N], $access>::lend(self).unsize()
+            }
+        }
+    )*};
+}
+
+type Shared<'a, T> = &'a T;
+type Exclusive<'a, T> = &'a mut T;
+type ReadOnlyView<'a, T> = View<'a, T, ReadOnly>;
+type WritableView<'a, T> = View<'a, T, Writable>;
+
+lend! {
+    ReadOnlyView => ReadOnly: |view| view;
+    WritableView => ReadOnly: |view| view.read_only();
+    WritableView => Writable: |view| view;
+    // SAFETY: nothing can write behind a shared reference to `DeviceCopy` data.
+    Shared => ReadOnly: |data| unsafe { View::new(NonNull::from(data), None) };
+    Exclusive => ReadOnly: |data| Lend::<T, ReadOnly>::lend(&*data);
+    // SAFETY: the borrow is exclusive, and views are neither `Send` nor `Sync`.
+    Exclusive => Writable: |data| unsafe { View::new(NonNull::from(data), None) };
+}
