@@ -3,8 +3,8 @@
 use proc_macro2::{Span, TokenStream};
 use syn::spanned::Spanned;
 use syn::{
-    Attribute, Block, Error, FnArg, Generics, Ident, Item, ItemFn, Pat, PatType, Receiver, ReturnType, Safety,
-    Signature, Stmt, Type, Visibility, parse_quote_spanned,
+    Attribute, Block, Error, FnArg, Generics, Ident, Item, ItemFn, Pat, PatType, Receiver,
+    ReturnType, Safety, Signature, Stmt, Type, Visibility, parse_quote_spanned,
 };
 
 use super::shared::{self, SharedDeclaration};
@@ -60,14 +60,18 @@ impl Param {
 
     fn parse(input: PatType, role: Role) -> syn::Result<Self> {
         if let Some(attr) = input.attrs.iter().find(|attr| attr.path().is_ident("cfg")) {
-            return Err(Error::new_spanned(attr, "a parameter can't have `#[cfg]`; put it on the whole function"));
+            return Err(Error::new_spanned(
+                attr,
+                "a parameter can't have `#[cfg]`; put it on the whole function",
+            ));
         }
         let (kind, ty) = match unwrapped_type(&input.ty) {
             Type::Reference(reference) => match unwrapped_type(&reference.elem) {
                 target if is_never_device_memory(target) => {
                     let mut reference = reference.clone();
                     if role == Role::Kernel {
-                        reference.lifetime = Some(syn::Lifetime::new("'static", reference.and_token.span));
+                        reference.lifetime =
+                            Some(syn::Lifetime::new("'static", reference.and_token.span));
                     }
                     (ParamKind::Value, Type::Reference(reference))
                 }
@@ -85,9 +89,16 @@ impl Param {
             return Err(Error::new_spanned(ty, message));
         }
         if kind != ParamKind::Value && !matches!(*input.pat, Pat::Ident(_) | Pat::Wild(_)) {
-            return Err(Error::new_spanned(input.pat, "a reference parameter must be a plain name; take its value apart in the body"));
+            return Err(Error::new_spanned(
+                input.pat,
+                "a reference parameter must be a plain name; take its value apart in the body",
+            ));
         }
-        Ok(Self { pattern: *input.pat, kind, ty })
+        Ok(Self {
+            pattern: *input.pat,
+            kind,
+            ty,
+        })
     }
 }
 
@@ -104,19 +115,35 @@ impl Function {
     pub(crate) fn parse_kernel(item: TokenStream) -> syn::Result<Self> {
         let function = Self::parse(item, Role::Kernel)?;
         if let Some(receiver) = &function.receiver {
-            return Err(Error::new_spanned(receiver, "a kernel can't take `self`; pass the value as a parameter"));
+            return Err(Error::new_spanned(
+                receiver,
+                "a kernel can't take `self`; pass the value as a parameter",
+            ));
         }
         match &function.output {
             ReturnType::Type(_, ty) if !matches!(unwrapped_type(ty), Type::Tuple(unit) if unit.elems.is_empty()) => {
-                Err(Error::new_spanned(ty, "a kernel returns nothing; write the result through a `&mut` parameter"))
+                Err(Error::new_spanned(
+                    ty,
+                    "a kernel returns nothing; write the result through a `&mut` parameter",
+                ))
             }
             _ => Ok(function),
         }
     }
 
     pub(crate) fn parse(item: TokenStream, role: Role) -> syn::Result<Self> {
-        let ItemFn { attrs, vis, sig, mut block, .. } = syn::parse2(item.clone()).map_err(|error| {
-            if mentions(item, |word| word == "fn") { error } else { Error::new(Span::call_site(), "this attribute goes on a function") }
+        let ItemFn {
+            attrs,
+            vis,
+            sig,
+            mut block,
+            ..
+        } = syn::parse2(item.clone()).map_err(|error| {
+            if mentions(item, |word| word == "fn") {
+                error
+            } else {
+                Error::new(Span::call_site(), "this attribute goes on a function")
+            }
         })?;
         refuse_qualifiers(&sig)?;
         let (mut receiver, mut params) = (None, Vec::new());
@@ -127,11 +154,15 @@ impl Function {
             }
         }
         // A macro sees only the variables above it, so it stays where it is.
-        let is_shared_item = |stmt: &mut Stmt| matches!(stmt, Stmt::Item(item) if !matches!(item, Item::Macro(_)));
-        let items = block.stmts.extract_if(.., is_shared_item).filter_map(|stmt| match stmt {
-            Stmt::Item(item) => Some(item),
-            _ => None,
-        });
+        let is_shared_item =
+            |stmt: &mut Stmt| matches!(stmt, Stmt::Item(item) if !matches!(item, Item::Macro(_)));
+        let items = block
+            .stmts
+            .extract_if(.., is_shared_item)
+            .filter_map(|stmt| match stmt {
+                Stmt::Item(item) => Some(item),
+                _ => None,
+            });
         let items = items.collect();
         let shared = shared::declarations(&block, role)?;
         let mut function = Self {
@@ -154,17 +185,27 @@ impl Function {
     /// Whether these tokens name one of the function's type or const parameters.
     pub(crate) fn depends_on_generics(&self, tokens: TokenStream) -> bool {
         let types = self.generics.type_params().map(|param| &param.ident);
-        let names: Vec<_> = types.chain(self.generics.const_params().map(|param| &param.ident)).collect();
+        let names: Vec<_> = types
+            .chain(self.generics.const_params().map(|param| &param.ident))
+            .collect();
         mentions(tokens, |word| names.contains(&word))
     }
 
     fn add_implied_bounds(&mut self) {
         let rt = Runtime::find();
-        let of_params = self.params.iter().map(|param| (&param.ty, param.kind != ParamKind::Value));
+        let of_params = self
+            .params
+            .iter()
+            .map(|param| (&param.ty, param.kind != ParamKind::Value));
         let mut bounds: Vec<syn::WherePredicate> = Vec::new();
-        for (ty, in_memory) in of_params.chain(self.shared.iter().map(|shared| (&shared.ty, true))) {
+        for (ty, in_memory) in of_params.chain(self.shared.iter().map(|shared| (&shared.ty, true)))
+        {
             let element = if in_memory { innermost_element(ty) } else { ty };
-            if !self.generics.type_params().any(|param| mentions(quote::quote!(#element), |word| *word == param.ident)) {
+            if !self
+                .generics
+                .type_params()
+                .any(|param| mentions(quote::quote!(#element), |word| *word == param.ident))
+            {
                 continue;
             }
             if in_memory {
@@ -200,8 +241,14 @@ fn refuse_qualifiers(sig: &Signature) -> syn::Result<()> {
         ("extern", sig.abi.as_ref().map(|abi| abi.extern_token.span)),
         ("...", sig.variadic.as_ref().map(Spanned::span)),
     ];
-    match qualifiers.into_iter().find_map(|(word, span)| Some((word, span?))) {
-        Some((word, span)) => Err(Error::new(span, format!("a kernel or device function is a plain `fn`; remove `{word}`"))),
+    match qualifiers
+        .into_iter()
+        .find_map(|(word, span)| Some((word, span?)))
+    {
+        Some((word, span)) => Err(Error::new(
+            span,
+            format!("a kernel or device function is a plain `fn`; remove `{word}`"),
+        )),
         None => Ok(()),
     }
 }

@@ -23,19 +23,34 @@ impl SharedDeclaration {
 
     /// The declaration that `local` is, if it has the attribute.
     pub(crate) fn of(local: &Local) -> Option<syn::Result<Self>> {
-        let attribute = local.attrs.iter().find(|attr| attr.path().is_ident("shared"))?;
+        let attribute = local
+            .attrs
+            .iter()
+            .find(|attr| attr.path().is_ident("shared"))?;
         let parse = || {
-            attribute.meta.require_path_only().map_err(|_| Error::new_spanned(attribute, "`#[shared]` takes no options"))?;
+            attribute
+                .meta
+                .require_path_only()
+                .map_err(|_| Error::new_spanned(attribute, "`#[shared]` takes no options"))?;
             if let Some(init) = &local.init {
                 let message = "shared memory can't have an initial value; remove it, write the values from the threads, then call `__syncthreads()`";
                 return Err(Error::new_spanned(&init.expr, message));
             }
             match &local.pat {
                 Pat::Type(typed) => match &*typed.pat {
-                    Pat::Ident(binding) => Ok(Self { name: binding.ident.clone(), ty: unwrapped_type(&typed.ty).clone() }),
-                    other => Err(Error::new_spanned(other, "`#[shared]` declares one name, as in `let mut tile: [f32; 256];`")),
+                    Pat::Ident(binding) => Ok(Self {
+                        name: binding.ident.clone(),
+                        ty: unwrapped_type(&typed.ty).clone(),
+                    }),
+                    other => Err(Error::new_spanned(
+                        other,
+                        "`#[shared]` declares one name, as in `let mut tile: [f32; 256];`",
+                    )),
                 },
-                other => Err(Error::new_spanned(other, "shared memory needs a type, as in `let mut tile: [f32; 256];`")),
+                other => Err(Error::new_spanned(
+                    other,
+                    "shared memory needs a type, as in `let mut tile: [f32; 256];`",
+                )),
             }
         };
         Some(parse())
@@ -44,7 +59,11 @@ impl SharedDeclaration {
 
 /// Every declaration in the body, in order.
 pub(super) fn declarations(body: &Block, role: Role) -> syn::Result<Vec<SharedDeclaration>> {
-    let mut finder = Finder { role, in_closure: false, found: Ok(Vec::new()) };
+    let mut finder = Finder {
+        role,
+        in_closure: false,
+        found: Ok(Vec::new()),
+    };
     finder.visit_block(body);
     finder.found
 }

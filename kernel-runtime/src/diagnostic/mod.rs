@@ -6,14 +6,14 @@ mod kind;
 mod location;
 mod render;
 mod site;
+mod spot;
 #[cfg(test)]
 mod tests;
-mod spot;
 
 pub use error::Error;
 pub use finding::Finding;
 pub use kind::FindingKind;
 pub use location::{Location, Source};
 pub use site::Site;
-pub use spot::Spot;
 pub(crate) use site::ThreadId;
+pub use spot::Spot;

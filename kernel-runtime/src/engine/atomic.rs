@@ -62,11 +62,11 @@ for_integers!(atomicAdd { WIDE_SINCE = (1, 2) } |it, old, _| old.wrapping_add(it
 for_integers!(atomicSub { WIDE_SINCE = (1, 2) } |it, old, _| old.wrapping_sub(it.0));
 for_integers!(atomicExch { WIDE_SINCE = (1, 2) } |it, _, _| it.0);
 for_integers!(atomicCAS { WIDE_SINCE = (1, 2) } |it, old, _| if old == it.0 { it.1 } else { old });
-for_integers!(atomicMin {} |it, old, _| old.min(it.0));
-for_integers!(atomicMax {} |it, old, _| old.max(it.0));
-for_integers!(atomicAnd {} |it, old, _| old & it.0);
-for_integers!(atomicOr {} |it, old, _| old | it.0);
-for_integers!(atomicXor {} |it, old, _| old ^ it.0);
+for_integers!(atomicMin {} | it, old, _ | old.min(it.0));
+for_integers!(atomicMax {} | it, old, _ | old.max(it.0));
+for_integers!(atomicAnd {} | it, old, _ | old & it.0);
+for_integers!(atomicOr {} | it, old, _ | old | it.0);
+for_integers!(atomicXor {} | it, old, _ | old ^ it.0);
 define!(atomicCAS for [u16] {} |it, old, _| if old == it.0 { it.1 } else { old });
 define!(atomicInc for [u32] {} |it, old, _| if old >= it.0 { 0 } else { old + 1 });
 define!(atomicDec for [u32] {} |it, old, _| if old == 0 || old > it.0 { it.0 } else { old - 1 });
@@ -83,7 +83,13 @@ define!(atomicAdd for [half::bf16] { FLOAT_SINCE = (8, 0) } |it, old, _| old + i
 /// In global memory the hardware's adder flushes denormal operands and results to zero.
 #[inline(always)]
 fn add_f32(old: f32, operand: f32, global: bool) -> f32 {
-    let flush = |value: f32| if global && value.is_subnormal() { 0f32.copysign(value) } else { value };
+    let flush = |value: f32| {
+        if global && value.is_subnormal() {
+            0f32.copysign(value)
+        } else {
+            value
+        }
+    };
     flush(flush(old) + flush(operand))
 }
 
@@ -100,18 +106,38 @@ const fn first_capability<T: Word, Op: Atomic<T>>(global: bool) -> (u32, u32) {
         (true, _) => (1, 1),
         (false, _) => (2, 0),
     };
-    if for_type.0 * 10 + for_type.1 > for_space.0 * 10 + for_space.1 { for_type } else { for_space }
+    if for_type.0 * 10 + for_type.1 > for_space.0 * 10 + for_space.1 {
+        for_type
+    } else {
+        for_space
+    }
 }
 
 impl Resident<'_> {
     /// Performs the atomic for `thread`, and returns the old value.
     #[inline(always)]
-    pub(crate) fn atomic<T: Word, Op: Atomic<T>>(&self, place: View<'_, T, Writable>, operation: Op, spot: &'static Spot, thread: usize) -> T {
+    pub(crate) fn atomic<T: Word, Op: Atomic<T>>(
+        &self,
+        place: View<'_, T, Writable>,
+        operation: Op,
+        spot: &'static Spot,
+        thread: usize,
+    ) -> T {
         if place.global_offset().is_some() {
-            self.require(const { first_capability::<T, Op>(true) }, " on this type", spot, thread);
+            self.require(
+                const { first_capability::<T, Op>(true) },
+                " on this type",
+                spot,
+                thread,
+            );
             place.update(|old| operation.apply(old, true))
         } else {
-            self.require(const { first_capability::<T, Op>(false) }, " on this type in shared memory", spot, thread);
+            self.require(
+                const { first_capability::<T, Op>(false) },
+                " on this type in shared memory",
+                spot,
+                thread,
+            );
             place.update(|old| operation.apply(old, false))
         }
     }

@@ -14,19 +14,28 @@ pub(crate) struct Trail {
 
 #[inline(always)]
 fn mix(hash: u32, more: u32) -> u32 {
-    (hash.rotate_left(5) ^ more).wrapping_mul(0x9e37_79b9).wrapping_add(1)
+    (hash.rotate_left(5) ^ more)
+        .wrapping_mul(0x9e37_79b9)
+        .wrapping_add(1)
 }
 
 impl Trail {
     #[inline(always)]
     pub(crate) fn on_turn(self, turn: u32) -> Self {
-        Self { turns: mix(self.turns, turn), ..self }
+        Self {
+            turns: mix(self.turns, turn),
+            ..self
+        }
     }
 
     #[inline(always)]
     pub(crate) fn through(self, call: &'static Spot) -> Self {
         let calls = mix(self.calls, std::ptr::from_ref(call).addr() as u32);
-        Self { calls, turns: self.turns, outermost_call: self.outermost_call.or(Some(call)) }
+        Self {
+            calls,
+            turns: self.turns,
+            outermost_call: self.outermost_call.or(Some(call)),
+        }
     }
 }
 
@@ -42,7 +51,8 @@ impl Arrival {
     /// Whether both are at one call, reached the same way.
     #[inline(always)]
     pub(crate) fn meets(&self, other: &Self) -> bool {
-        std::ptr::eq(self.spot, other.spot) && (self.trail.calls, self.trail.turns) == (other.trail.calls, other.trail.turns)
+        std::ptr::eq(self.spot, other.spot)
+            && (self.trail.calls, self.trail.turns) == (other.trail.calls, other.trail.turns)
     }
 }
 
@@ -62,12 +72,20 @@ impl Resident<'_> {
         let (kernel, waiter) = (self.plan.kernel, self.thread(waiting.thread));
         let barrier = waiting.spot.name;
         let report = |problem: String| {
-            Finding::new(FindingKind::BarrierDivergence, format!("{problem} in kernel `{kernel}`"))
+            Finding::new(
+                FindingKind::BarrierDivergence,
+                format!("{problem} in kernel `{kernel}`"),
+            )
         };
-        let waits = |finding: Finding, label: String| finding.at(&waiting.spot.location, Some(waiter), label);
+        let waits = |finding: Finding, label: String| {
+            finding.at(&waiting.spot.location, Some(waiter), label)
+        };
         let finding = match divergence {
             Divergence::Skipped { thread } => {
-                let label = format!("{waiter} waits here, and thread {} never comes", self.thread(thread).thread);
+                let label = format!(
+                    "{waiter} waits here, and thread {} never comes",
+                    self.thread(thread).thread
+                );
                 waits(report(format!("only some threads of a block reach `{barrier}()`")), label)
                     .help("move the barrier out of the branch or loop, or give the whole block the same condition")
             }
@@ -78,15 +96,30 @@ impl Resident<'_> {
                         .also_at(&other.spot.location, Some(stray), format!("{stray} waits here"))
                         .help("every thread must reach the same call: use one barrier, outside the branch")
                 } else if waiting.trail.calls != other.trail.calls {
-                    let mut finding = waits(report(format!("threads of one block reach `{barrier}()` through different calls")), "both wait here".into());
-                    for (call, thread) in [(waiting.trail.outermost_call, waiter), (other.trail.outermost_call, stray)] {
+                    let mut finding = waits(
+                        report(format!(
+                            "threads of one block reach `{barrier}()` through different calls"
+                        )),
+                        "both wait here".into(),
+                    );
+                    for (call, thread) in [
+                        (waiting.trail.outermost_call, waiter),
+                        (other.trail.outermost_call, stray),
+                    ] {
                         if let Some(call) = call {
-                            finding = finding.also_at(&call.location, Some(thread), format!("{thread} came through this call"));
+                            finding = finding.also_at(
+                                &call.location,
+                                Some(thread),
+                                format!("{thread} came through this call"),
+                            );
                         }
                     }
                     finding.help("make one call, outside the branch")
                 } else {
-                    let label = format!("{waiter} waits here, and thread {} on another turn", stray.thread);
+                    let label = format!(
+                        "{waiter} waits here, and thread {} on another turn",
+                        stray.thread
+                    );
                     waits(report(format!("threads of one block reach `{barrier}()` on different turns of a loop")), label)
                         .help("make every thread reach the barrier on every turn, and put the condition around the work alone")
                 }

@@ -16,12 +16,22 @@ pub(crate) struct BlockId {
 }
 
 impl BlockId {
-    pub(super) const FIRST: Self = Self { number: 0, index: Dim3::new(0, 0, 0) };
+    pub(super) const FIRST: Self = Self {
+        number: 0,
+        index: Dim3::new(0, 0, 0),
+    };
 
     pub(crate) fn of(number: u64, shape: Dim3) -> Self {
         let (width, height) = (shape.x as u64, shape.y as u64);
         let row = number / width;
-        Self { number, index: Dim3::new((number % width) as usize, (row % height) as usize, (row / height) as usize) }
+        Self {
+            number,
+            index: Dim3::new(
+                (number % width) as usize,
+                (row % height) as usize,
+                (row / height) as usize,
+            ),
+        }
     }
 
     #[inline]
@@ -34,7 +44,10 @@ impl BlockId {
         } else {
             Dim3::new(0, 0, z + 1)
         };
-        Self { number: self.number + 1, index }
+        Self {
+            number: self.number + 1,
+            index,
+        }
     }
 }
 
@@ -48,30 +61,54 @@ pub(crate) struct Resident<'a> {
 
 impl<'a> Resident<'a> {
     pub(crate) fn new(worker: &'a Worker<'a>) -> Self {
-        Self { worker, plan: worker.plan(), id: Cell::new(BlockId::FIRST), shared: SharedMemory::default() }
+        Self {
+            worker,
+            plan: worker.plan(),
+            id: Cell::new(BlockId::FIRST),
+            shared: SharedMemory::default(),
+        }
     }
 
     /// The thread with this number, counted with x fastest.
     pub(crate) fn thread(&self, number: usize) -> ThreadId {
-        ThreadId { block: self.id.get().index, thread: BlockId::of(number as u64, self.plan.block).index }
+        ThreadId {
+            block: self.id.get().index,
+            thread: BlockId::of(number as u64, self.plan.block).index,
+        }
     }
 
     #[inline]
-    pub(crate) fn dynamic_shared<T: DeviceCopy>(&self, declaration: &'static Spot) -> View<'_, [T], Writable> {
+    pub(crate) fn dynamic_shared<T: DeviceCopy>(
+        &self,
+        declaration: &'static Spot,
+    ) -> View<'_, [T], Writable> {
         const { crate::memory::assert_castable::<T>() };
-        self.shared.dynamic(declaration, self.plan.dynamic_shared_bytes)
+        self.shared
+            .dynamic(declaration, self.plan.dynamic_shared_bytes)
     }
 
     /// Faults unless the card has the built-in at `spot`, in the `form` that the thread uses.
     #[inline(always)]
-    pub(crate) fn require(&self, capability: (u32, u32), form: &'static str, spot: &'static Spot, thread: usize) {
+    pub(crate) fn require(
+        &self,
+        capability: (u32, u32),
+        form: &'static str,
+        spot: &'static Spot,
+        thread: usize,
+    ) {
         if self.plan.card.compute_capability < capability {
             self.unsupported(capability, form, spot, thread);
         }
     }
 
     #[cold]
-    fn unsupported(&self, (major, minor): (u32, u32), form: &str, spot: &'static Spot, thread: usize) -> ! {
+    fn unsupported(
+        &self,
+        (major, minor): (u32, u32),
+        form: &str,
+        spot: &'static Spot,
+        thread: usize,
+    ) -> ! {
         let (card, thread) = (self.plan.card, self.thread(thread));
         let (has_major, has_minor) = card.compute_capability;
         let message = format!(
@@ -86,10 +123,24 @@ impl<'a> Resident<'a> {
     /// Faults on a subscript that the `len` elements at address `start` don't have.
     #[cold]
     #[inline(never)]
-    pub(crate) fn out_of_bounds(&self, bad: BadIndex, start: usize, len: usize, spot: &'static Spot, thread: usize) -> ! {
+    pub(crate) fn out_of_bounds(
+        &self,
+        bad: BadIndex,
+        start: usize,
+        len: usize,
+        spot: &'static Spot,
+        thread: usize,
+    ) -> ! {
         let (name, thread) = (spot.name, self.thread(thread));
-        let message = format!("{bad} is out of bounds for `{name}` of length {len} in kernel `{}`", self.plan.kernel);
-        let finding = Finding::new(FindingKind::OutOfBounds, message).at(&spot.location, Some(thread), format!("by {thread}"));
+        let message = format!(
+            "{bad} is out of bounds for `{name}` of length {len} in kernel `{}`",
+            self.plan.kernel
+        );
+        let finding = Finding::new(FindingKind::OutOfBounds, message).at(
+            &spot.location,
+            Some(thread),
+            format!("by {thread}"),
+        );
         let shared = self.shared.locate(start, 0, |_, array, _| *array);
         raise(match shared {
             _ if bad.is_negative() => finding.help("test the index against 0 before using it"),
@@ -111,36 +162,73 @@ impl<'a> Resident<'a> {
 
     /// `view.cast::<U>()`. Alignment counts from the start of the buffer, as it would on a device.
     #[inline]
-    pub(crate) fn cast<'v, U: DeviceCopy, T: Data + ?Sized, A>(&self, view: View<'v, T, A>, spot: &'static Spot, thread: usize) -> View<'v, [U], A> {
-        let offset = view.global_offset().unwrap_or_else(|| self.offset_in_buffer(view.address(), view.bytes(), align_of::<U>()));
+    pub(crate) fn cast<'v, U: DeviceCopy, T: Data + ?Sized, A>(
+        &self,
+        view: View<'v, T, A>,
+        spot: &'static Spot,
+        thread: usize,
+    ) -> View<'v, [U], A> {
+        let offset = view.global_offset().unwrap_or_else(|| {
+            self.offset_in_buffer(view.address(), view.bytes(), align_of::<U>())
+        });
         match view.reinterpret() {
             Some(cast) if offset.is_multiple_of(align_of::<U>()) => cast,
-            _ => self.misaligned(std::alloc::Layout::new::<U>(), offset, view.bytes(), spot, thread),
+            _ => self.misaligned(
+                std::alloc::Layout::new::<U>(),
+                offset,
+                view.bytes(),
+                spot,
+                thread,
+            ),
         }
     }
 
     /// Read-only arguments may overlap; then the one that suits `align` is meant. Local memory is 0.
     fn offset_in_buffer(&self, address: usize, bytes: usize, align: usize) -> usize {
-        let global = self.plan.buffers.iter().filter_map(|buffer| buffer.region.offset_of(address, bytes));
+        let global = self
+            .plan
+            .buffers
+            .iter()
+            .filter_map(|buffer| buffer.region.offset_of(address, bytes));
         let global = global.min_by_key(|offset| offset % align);
-        global.or_else(|| self.shared.locate(address, bytes, |_, _, offset| offset)).unwrap_or(0)
+        global
+            .or_else(|| self.shared.locate(address, bytes, |_, _, offset| offset))
+            .unwrap_or(0)
     }
 
     #[cold]
-    fn misaligned(&self, target: std::alloc::Layout, offset: usize, bytes: usize, spot: &'static Spot, thread: usize) -> ! {
+    fn misaligned(
+        &self,
+        target: std::alloc::Layout,
+        offset: usize,
+        bytes: usize,
+        spot: &'static Spot,
+        thread: usize,
+    ) -> ! {
         let (size, align, thread) = (target.size(), target.align(), self.thread(thread));
         let (problem, fix) = if offset.is_multiple_of(align) {
             (
                 format!("its {bytes} bytes are not a whole number of {size}-byte elements"),
-                format!("cast a sub-slice whose size is a multiple of {size} bytes, and handle the rest apart"),
+                format!(
+                    "cast a sub-slice whose size is a multiple of {size} bytes, and handle the rest apart"
+                ),
             )
         } else {
             (
-                format!("it starts {offset} bytes into its buffer, and the new type is aligned to {align}"),
+                format!(
+                    "it starts {offset} bytes into its buffer, and the new type is aligned to {align}"
+                ),
                 format!("start the sub-slice at a multiple of {align} bytes"),
             )
         };
-        let message = format!("misaligned cast of `{}` in kernel `{}`: {problem}", spot.name, self.plan.kernel);
-        raise(Finding::new(FindingKind::Misaligned, message).at(&spot.location, Some(thread), format!("by {thread}")).help(fix))
+        let message = format!(
+            "misaligned cast of `{}` in kernel `{}`: {problem}",
+            spot.name, self.plan.kernel
+        );
+        raise(
+            Finding::new(FindingKind::Misaligned, message)
+                .at(&spot.location, Some(thread), format!("by {thread}"))
+                .help(fix),
+        )
     }
 }

@@ -21,7 +21,10 @@ impl<B> Device<B> {
     /// Wraps a call.
     #[inline(always)]
     pub fn new(body: B) -> Self {
-        Self { body: Some(body), pinned: PhantomPinned }
+        Self {
+            body: Some(body),
+            pinned: PhantomPinned,
+        }
     }
 
     #[inline(always)]

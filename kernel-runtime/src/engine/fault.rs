@@ -30,7 +30,11 @@ pub(super) struct Whereabouts {
 }
 
 /// What made a worker unwind, unless it was only cancelled.
-pub(super) fn explain(payload: Box<dyn Any + Send>, kernel: &str, whereabouts: Option<Whereabouts>) -> Option<Finding> {
+pub(super) fn explain(
+    payload: Box<dyn Any + Send>,
+    kernel: &str,
+    whereabouts: Option<Whereabouts>,
+) -> Option<Finding> {
     if payload.is::<Cancelled>() {
         return None;
     }
@@ -38,10 +42,15 @@ pub(super) fn explain(payload: Box<dyn Any + Send>, kernel: &str, whereabouts: O
         |payload| {
             let text = payload.downcast_ref::<&str>().copied();
             let text = text.or(payload.downcast_ref::<String>().map(String::as_str));
-            let message = format!("panic in kernel `{kernel}`: {}", text.unwrap_or("the payload is not text"));
+            let message = format!(
+                "panic in kernel `{kernel}`: {}",
+                text.unwrap_or("the payload is not text")
+            );
             let finding = Finding::new(FindingKind::Panic, message);
             match whereabouts {
-                Some(Whereabouts { location, thread }) => finding.at(location, Some(thread), format!("{thread} panicked here")),
+                Some(Whereabouts { location, thread }) => {
+                    finding.at(location, Some(thread), format!("{thread} panicked here"))
+                }
                 None => finding,
             }
         },

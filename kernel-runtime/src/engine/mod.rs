@@ -14,7 +14,9 @@ mod workers;
 
 pub(crate) use barrier::{Arrival, Divergence, Trail};
 pub(crate) use block::{BlockId, Resident};
-pub use device::{CallSlot, Device, DeviceCall, DeviceResult, PlainCall, PlainResult, Probe, UnpinResult, never};
+pub use device::{
+    CallSlot, Device, DeviceCall, DeviceResult, PlainCall, PlainResult, Probe, UnpinResult, never,
+};
 pub(crate) use fault::raise;
 pub(crate) use plan::{Buffer, TimeLimit};
 pub use plan::{Plan, Request};

@@ -62,12 +62,24 @@ pub(crate) enum Event {
     /// So is every other block.
     GridSyncOpened,
     /// These lanes of the arrival's warp have met at `__syncwarp`.
-    WarpSynced { by: Arrival, lanes: u32 },
+    WarpSynced {
+        by: Arrival,
+        lanes: u32,
+    },
     /// A shuffle read this lane, which took no part.
-    ReadAbsentLane { by: Arrival, lane: u32 },
-    Fence { by: Arrival, scope: FenceScope },
+    ReadAbsentLane {
+        by: Arrival,
+        lane: u32,
+    },
+    Fence {
+        by: Arrival,
+        scope: FenceScope,
+    },
     /// The condition of an `if` or a `while`.
-    Branch { by: Arrival, taken: bool },
+    Branch {
+        by: Arrival,
+        taken: bool,
+    },
     /// A loop begins a turn.
     Turn(Arrival),
     /// The thread runs a `return` of the kernel.
@@ -82,6 +94,8 @@ impl Resident<'_> {
                 return Some((Memory::Global(number), offset));
             }
         }
-        self.shared.locate(address, bytes, |number, _, offset| (Memory::Shared(number), offset))
+        self.shared.locate(address, bytes, |number, _, offset| {
+            (Memory::Shared(number), offset)
+        })
     }
 }

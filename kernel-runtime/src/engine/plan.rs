@@ -57,6 +57,8 @@ pub(crate) struct TimeLimit {
 
 impl Plan<'_> {
     pub(crate) fn blocks(&self) -> u64 {
-        (self.grid.x as u64).saturating_mul(self.grid.y as u64).saturating_mul(self.grid.z as u64)
+        (self.grid.x as u64)
+            .saturating_mul(self.grid.y as u64)
+            .saturating_mul(self.grid.z as u64)
     }
 }

@@ -16,7 +16,10 @@ pub(super) fn permuted(mut index: u64, count: u64, seed: u64) -> u64 {
     loop {
         let (mut left, mut right) = (index >> half, index & low);
         for round in 0..4 {
-            (left, right) = (right, left ^ (scramble(right ^ scramble(seed ^ scramble(round + 1))) & low));
+            (left, right) = (
+                right,
+                left ^ (scramble(right ^ scramble(seed ^ scramble(round + 1))) & low),
+            );
         }
         index = left << half | right;
         if index < count {
@@ -40,7 +43,9 @@ mod tests {
     #[test]
     fn every_block_comes_exactly_once() {
         for count in (1..70).chain([255, 256, 257, 5000]) {
-            let mut order: Vec<u64> = (0..count).map(|index| permuted(index, count, count * 7)).collect();
+            let mut order: Vec<u64> = (0..count)
+                .map(|index| permuted(index, count, count * 7))
+                .collect();
             assert!(count < 20 || !order.is_sorted());
             order.sort_unstable();
             assert!(order.into_iter().eq(0..count));

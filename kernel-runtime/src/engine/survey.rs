@@ -65,7 +65,9 @@ impl Survey {
     pub(crate) fn why_not_lanes(&self) -> Option<&'static str> {
         static TEXTS: Mutex<BTreeSet<&'static str>> = Mutex::new(BTreeSet::new());
         let WhyNot { location, reason } = self.why_not_lanes?;
-        let Some(location) = location else { return Some(reason) };
+        let Some(location) = location else {
+            return Some(reason);
+        };
         let text = format!("{}:{}: {reason}", location.source.file, location.line);
         let mut texts = TEXTS.lock().unwrap_or_else(PoisonError::into_inner);
         Some(texts.get(text.as_str()).copied().unwrap_or_else(|| {
@@ -120,7 +122,9 @@ impl<Instance, S, const ID: u64, const POLLS: bool> Called<Instance, S, ID, POLL
     }
 }
 
-impl<Instance, S: Summary, const ID: u64, const POLLS: bool> Summary for Called<Instance, S, ID, POLLS> {
+impl<Instance, S: Summary, const ID: u64, const POLLS: bool> Summary
+    for Called<Instance, S, ID, POLLS>
+{
     fn add_to(survey: &mut Survey) {
         let function = (type_name::<Instance>(), ID);
         if !survey.functions_seen.contains(&function) {

@@ -70,7 +70,11 @@ impl Vote {
     pub(crate) fn count(self, present: u32, values: &mut [u64; WARP]) {
         let operands = *values;
         let each = || lanes(present).map(|lane| operands[lane]);
-        let those = |test: &dyn Fn(u64) -> bool| lanes(present).filter(|&lane| test(operands[lane])).fold(0, |set, lane| set | 1 << lane);
+        let those = |test: &dyn Fn(u64) -> bool| {
+            lanes(present)
+                .filter(|&lane| test(operands[lane]))
+                .fold(0, |set, lane| set | 1 << lane)
+        };
         let common = match self {
             Self::Ballot => those(&|operand| operand != 0),
             Self::Any => each().any(|operand| operand != 0).into(),
@@ -78,7 +82,8 @@ impl Vote {
             Self::MatchAll if each().min() == each().max() => present.into(),
             Self::MatchAll => 0,
             Self::MatchAny => {
-                return lanes(present).for_each(|lane| values[lane] = those(&|operand| operand == operands[lane]));
+                return lanes(present)
+                    .for_each(|lane| values[lane] = those(&|operand| operand == operands[lane]));
             }
             Self::Add => each().fold(0, u64::wrapping_add),
             Self::Min => each().min_by_key(|&operand| operand as i64).unwrap_or(0),
@@ -133,12 +138,20 @@ pub(crate) fn poison<T: DeviceCopy>() -> T {
 
 /// A set of lanes in words, such as `lanes 0 to 3, 7`.
 pub(crate) fn describe(mut mask: u32) -> String {
-    let noun = if mask.count_ones() == 1 { "lane" } else { "lanes" };
+    let noun = if mask.count_ones() == 1 {
+        "lane"
+    } else {
+        "lanes"
+    };
     let mut runs = Vec::new();
     while mask != 0 {
         let first = mask.trailing_zeros();
         let last = first + (mask >> first).trailing_ones() - 1;
-        runs.push(if first == last { first.to_string() } else { format!("{first} to {last}") });
+        runs.push(if first == last {
+            first.to_string()
+        } else {
+            format!("{first} to {last}")
+        });
         mask &= (u32::MAX << last) << 1;
     }
     format!("{noun} {}", runs.join(", "))
@@ -150,7 +163,11 @@ pub(crate) enum BadMask {
     /// These lanes call without being in the mask.
     Outsiders(u32),
     /// These lanes are in the mask, but one of them waits at another call or with another mask.
-    Absent { lanes: u32, instead: Option<Arrival>, with_mask: Option<u32> },
+    Absent {
+        lanes: u32,
+        instead: Option<Arrival>,
+        with_mask: Option<u32>,
+    },
     /// A shuffle's width is not a power of two up to 32.
     Width(u32),
 }
@@ -161,8 +178,18 @@ impl Resident<'_> {
     pub(crate) fn invalid_mask(&self, caller: Arrival, mask: u32, problem: BadMask) -> ! {
         let (function, thread) = (caller.spot.name, self.thread(caller.thread));
         let report = |problem: String| {
-            Finding::new(FindingKind::InvalidMask, format!("invalid `{function}` in kernel `{}`: {problem}", self.plan.kernel))
-                .at(&caller.spot.location, Some(thread), format!("called by {thread} with mask {mask:#010x}"))
+            Finding::new(
+                FindingKind::InvalidMask,
+                format!(
+                    "invalid `{function}` in kernel `{}`: {problem}",
+                    self.plan.kernel
+                ),
+            )
+            .at(
+                &caller.spot.location,
+                Some(thread),
+                format!("called by {thread} with mask {mask:#010x}"),
+            )
         };
         raise(match problem {
             BadMask::Outsiders(lanes) => report(format!("the mask leaves out {}, which made the call", describe(lanes)))

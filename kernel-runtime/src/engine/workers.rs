@@ -38,10 +38,17 @@ pub(crate) struct Worker<'a> {
 }
 
 /// Runs `work` on the calling thread and on as many of the current pool's as the grid can use.
-pub(crate) fn run_workers(plan: &Plan<'_>, work: &(dyn Fn(&Worker<'_>) + Sync)) -> Result<(), Finding> {
+pub(crate) fn run_workers(
+    plan: &Plan<'_>,
+    work: &(dyn Fn(&Worker<'_>) + Sync),
+) -> Result<(), Finding> {
     let blocks = plan.blocks();
     // A seeded order can only repeat on one worker.
-    let workers = if blocks == 1 || plan.seed.is_some() { 1 } else { blocks.min(rayon::current_num_threads() as u64) };
+    let workers = if blocks == 1 || plan.seed.is_some() {
+        1
+    } else {
+        blocks.min(rayon::current_num_threads() as u64)
+    };
     let grid = Grid {
         plan,
         blocks,
@@ -60,7 +67,10 @@ pub(crate) fn run_workers(plan: &Plan<'_>, work: &(dyn Fn(&Worker<'_>) + Sync)) 
             grid.run(work);
         });
     }
-    let fault = grid.first_fault.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let fault = grid
+        .first_fault
+        .into_inner()
+        .unwrap_or_else(PoisonError::into_inner);
     fault.map_or(Ok(()), |(_, finding)| Err(finding))
 }
 
@@ -73,11 +83,16 @@ impl Grid<'_> {
             unstarted: Cell::new(0),
             whereabouts: Cell::new(None),
         };
-        let Err(payload) = panic::catch_unwind(AssertUnwindSafe(|| work(&worker))) else { return };
+        let Err(payload) = panic::catch_unwind(AssertUnwindSafe(|| work(&worker))) else {
+            return;
+        };
         self.failed.store(true, Relaxed);
         if let Some(finding) = fault::explain(payload, self.plan.kernel, worker.whereabouts.get()) {
             let block = worker.last.get().number;
-            let mut first = self.first_fault.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut first = self
+                .first_fault
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner);
             if first.as_ref().is_none_or(|&(earliest, _)| block < earliest) {
                 *first = Some((block, finding));
             }
@@ -107,18 +122,36 @@ impl<'a> Worker<'a> {
     }
 
     fn claim_more(&self) -> Option<BlockId> {
-        let Grid { plan, blocks, workers, .. } = *self.grid;
+        let Grid {
+            plan,
+            blocks,
+            workers,
+            ..
+        } = *self.grid;
         if let Some(progress) = plan.progress {
             progress(self.claim.take());
         }
         // Blocks that may wait for each other start in order, as they do on hardware.
         let one_by_one = plan.may_wait || plan.cooperative || plan.seed.is_some();
-        let size = |claimed: u64| if one_by_one { 1 } else { ((blocks - claimed) / (4 * workers)).clamp(1, LARGEST_CLAIM) };
+        let size = |claimed: u64| {
+            if one_by_one {
+                1
+            } else {
+                ((blocks - claimed) / (4 * workers)).clamp(1, LARGEST_CLAIM)
+            }
+        };
         let more = |claimed| (claimed < blocks).then(|| claimed + size(claimed));
-        let first = self.grid.claimed.0.try_update(Relaxed, Relaxed, more).ok()?;
+        let first = self
+            .grid
+            .claimed
+            .0
+            .try_update(Relaxed, Relaxed, more)
+            .ok()?;
         self.claim.set(size(first));
         self.unstarted.set(size(first) - 1);
-        let number = plan.seed.map_or(first, |seed| shuffled::permuted(first, blocks, seed));
+        let number = plan
+            .seed
+            .map_or(first, |seed| shuffled::permuted(first, blocks, seed));
         Some(BlockId::of(number, plan.grid))
     }
 
@@ -141,8 +174,16 @@ impl<'a> Worker<'a> {
     #[cold]
     fn check_time(&self, looping: Option<(&'static Location, ThreadId)>) {
         let plan = self.plan();
-        let Some(limit) = plan.time_limit.filter(|limit| limit.started.elapsed() > limit.allowed) else { return };
-        let message = format!("kernel `{}` ran past its time limit of {:?}", plan.kernel, limit.allowed);
+        let Some(limit) = plan
+            .time_limit
+            .filter(|limit| limit.started.elapsed() > limit.allowed)
+        else {
+            return;
+        };
+        let message = format!(
+            "kernel `{}` ran past its time limit of {:?}",
+            plan.kernel, limit.allowed
+        );
         let finding = Finding::new(FindingKind::Timeout, message);
         raise(match looping {
             Some((location, thread)) => finding

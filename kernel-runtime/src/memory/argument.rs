@@ -16,7 +16,10 @@ impl<'a, T: Data + ?Sized> ReadArg<'a, T> {
     /// Lends `data` to a launch.
     #[inline]
     pub fn new(data: &'a T) -> Self {
-        Self { data, region: Region::new(data, false) }
+        Self {
+            data,
+            region: Region::new(data, false),
+        }
     }
 
     /// The memory behind the argument.
@@ -47,7 +50,11 @@ impl<'a, T: Data + ?Sized> WriteArg<'a, T> {
     #[inline]
     pub fn new(data: &'a mut T) -> Self {
         let data = NonNull::from(data);
-        Self { data, region: Region::new(data.as_ptr(), true), borrow: PhantomData }
+        Self {
+            data,
+            region: Region::new(data.as_ptr(), true),
+            borrow: PhantomData,
+        }
     }
 
     /// The memory behind the argument.

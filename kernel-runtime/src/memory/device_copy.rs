@@ -47,23 +47,46 @@ pub struct Layout {
 }
 
 /// The widest access that the host can make atomically.
-const WIDEST_GRAIN: usize = if cfg!(target_pointer_width = "64") { 8 } else { 4 };
+const WIDEST_GRAIN: usize = if cfg!(target_pointer_width = "64") {
+    8
+} else {
+    4
+};
 
 impl Layout {
     pub(crate) const fn opaque(size: usize) -> Self {
-        Self { size, grain: None, plain: false, scalar: None, element: None }
+        Self {
+            size,
+            grain: None,
+            plain: false,
+            scalar: None,
+            element: None,
+        }
     }
 
     const fn of_number<T>(scalar: Option<Scalar>) -> Self {
         let size = size_of::<T>();
-        let grain = if size < WIDEST_GRAIN { size } else { WIDEST_GRAIN };
+        let grain = if size < WIDEST_GRAIN {
+            size
+        } else {
+            WIDEST_GRAIN
+        };
         let plain = !matches!(scalar, Some(Scalar::Bool));
-        Self { size, grain: Some(grain), plain, scalar, element: None }
+        Self {
+            size,
+            grain: Some(grain),
+            plain,
+            scalar,
+            element: None,
+        }
     }
 
     /// The layout of a struct `T` with these fields, for `#[derive(DeviceCopy)]`.
     pub const fn of_struct<T>(fields: &[Layout]) -> Self {
-        let mut layout = Self { plain: true, ..Self::opaque(size_of::<T>()) };
+        let mut layout = Self {
+            plain: true,
+            ..Self::opaque(size_of::<T>())
+        };
         let (mut filled, mut one_grain, mut next) = (0, true, 0);
         while next < fields.len() {
             let field = fields[next];
@@ -116,8 +139,12 @@ numbers!(None => half::f16, half::bf16);
 
 // SAFETY: an array is its elements, with nothing between them.
 unsafe impl<T: DeviceCopy, const N: usize> DeviceCopy for [T; N] {
-    const LAYOUT: Layout =
-        Layout { size: size_of::<Self>(), scalar: None, element: Some(&T::LAYOUT), ..T::LAYOUT };
+    const LAYOUT: Layout = Layout {
+        size: size_of::<Self>(),
+        scalar: None,
+        element: Some(&T::LAYOUT),
+        ..T::LAYOUT
+    };
 }
 
 /// The value whose bytes are all zero.
@@ -141,7 +168,8 @@ pub(crate) fn filled<T: DeviceCopy>(byte: u8) -> T {
 /// Whether two values have the same bits. Values that may hold padding count as different.
 pub(crate) fn same_bits<T: DeviceCopy>(left: &T, right: &T) -> bool {
     // SAFETY: only called for types without padding, whose bytes are all initialised.
-    let bytes = |value: *const T| unsafe { std::slice::from_raw_parts(value.cast::<u8>(), size_of::<T>()) };
+    let bytes =
+        |value: *const T| unsafe { std::slice::from_raw_parts(value.cast::<u8>(), size_of::<T>()) };
     (T::LAYOUT.plain || T::LAYOUT.grain.is_some()) && bytes(left) == bytes(right)
 }
 

@@ -14,5 +14,7 @@ pub use device_copy::{Data, DeviceCopy, Layout, Scalar, Word, assert_castable};
 pub(crate) use device_copy::{filled, same_bits, zeroed};
 pub use region::Region;
 pub(crate) use shared::{SharedArray, SharedMemory};
-pub use subscript::{AnyIndex, BadIndex, Bounds, Index, Integer, Position, Sequence, Subscript, Untyped};
+pub use subscript::{
+    AnyIndex, BadIndex, Bounds, Index, Integer, Position, Sequence, Subscript, Untyped,
+};
 pub use view::{Lend, ReadOnly, View, Writable};

@@ -20,10 +20,22 @@ use super::{DeviceCopy, Word};
 macro_rules! with_atomic {
     ($grain:expr, $atomic:ident => $body:expr) => {
         match $grain {
-            1 => { type $atomic = AtomicU8; $body }
-            2 => { type $atomic = AtomicU16; $body }
-            4 => { type $atomic = AtomicU32; $body }
-            _ => { type $atomic = AtomicU64; $body }
+            1 => {
+                type $atomic = AtomicU8;
+                $body
+            }
+            2 => {
+                type $atomic = AtomicU16;
+                $body
+            }
+            4 => {
+                type $atomic = AtomicU32;
+                $body
+            }
+            _ => {
+                type $atomic = AtomicU64;
+                $body
+            }
         }
     };
 }
@@ -44,9 +56,19 @@ pub(super) unsafe fn load<T: DeviceCopy>(source: *mut T, grain: usize) -> T {
     // SAFETY: the caller's promise covers `source`, and all of `value` is written before it is read.
     unsafe {
         if grain == const { natural_grain::<T>() } {
-            load_grains(source.cast(), value.as_mut_ptr().cast(), size_of::<T>(), const { natural_grain::<T>() });
+            load_grains(
+                source.cast(),
+                value.as_mut_ptr().cast(),
+                size_of::<T>(),
+                const { natural_grain::<T>() },
+            );
         } else {
-            load_bytes(source.cast(), value.as_mut_ptr().cast(), size_of::<T>(), grain);
+            load_bytes(
+                source.cast(),
+                value.as_mut_ptr().cast(),
+                size_of::<T>(),
+                grain,
+            );
         }
         value.assume_init()
     }
@@ -60,7 +82,12 @@ pub(super) unsafe fn store<T: DeviceCopy>(target: *mut T, value: T, grain: usize
     // SAFETY: the caller's promise covers `target`.
     unsafe {
         if grain == const { natural_grain::<T>() } {
-            store_grains(source, target.cast(), size_of::<T>(), const { natural_grain::<T>() });
+            store_grains(
+                source,
+                target.cast(),
+                size_of::<T>(),
+                const { natural_grain::<T>() },
+            );
         } else {
             store_bytes(source, target.cast(), size_of::<T>(), grain);
         }
@@ -123,7 +150,11 @@ fn pieces(address: usize, bytes: usize, unit: usize) -> impl Iterator<Item = Pie
     let mut at = 0;
     std::iter::from_fn(move || {
         let skip = (address + at) & (unit - 1);
-        let piece = Piece { at, skip, bytes: (unit - skip).min(bytes - at) };
+        let piece = Piece {
+            at,
+            skip,
+            bytes: (unit - skip).min(bytes - at),
+        };
         at += piece.bytes;
         (piece.bytes > 0).then_some(piece)
     })
@@ -136,11 +167,18 @@ fn lock(address: usize) -> MutexGuard<'static, ()> {
     #[repr(align(128))]
     struct OwnCacheLine(Mutex<()>);
     static LOCKS: [OwnCacheLine; 251] = [const { OwnCacheLine(Mutex::new(())) }; _];
-    LOCKS[address / LOCKED_SPAN % LOCKS.len()].0.lock().unwrap_or_else(PoisonError::into_inner)
+    LOCKS[address / LOCKED_SPAN % LOCKS.len()]
+        .0
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner)
 }
 
 unsafe fn load_bytes(source: *mut u8, target: *mut u8, bytes: usize, grain: usize) {
-    for piece in pieces(source.addr(), bytes, if grain == 0 { LOCKED_SPAN } else { grain }) {
+    for piece in pieces(
+        source.addr(),
+        bytes,
+        if grain == 0 { LOCKED_SPAN } else { grain },
+    ) {
         // SAFETY: the piece is inside both sides, and a region is made of whole grains.
         unsafe {
             let (source, target) = (source.add(piece.at), target.add(piece.at));
@@ -157,7 +195,11 @@ unsafe fn load_bytes(source: *mut u8, target: *mut u8, bytes: usize, grain: usiz
 }
 
 unsafe fn store_bytes(source: *const u8, target: *mut u8, bytes: usize, grain: usize) {
-    for piece in pieces(target.addr(), bytes, if grain == 0 { LOCKED_SPAN } else { grain }) {
+    for piece in pieces(
+        target.addr(),
+        bytes,
+        if grain == 0 { LOCKED_SPAN } else { grain },
+    ) {
         // SAFETY: the piece is inside both sides, and a region is made of whole grains.
         unsafe {
             let (source, target) = (source.add(piece.at), target.add(piece.at));
@@ -167,7 +209,9 @@ unsafe fn store_bytes(source: *const u8, target: *mut u8, bytes: usize, grain: u
             } else if piece.bytes == grain {
                 store_grains(source, target, grain, grain);
             } else {
-                edit_grain(target, grain, |part| ptr::copy_nonoverlapping(source, part, piece.bytes));
+                edit_grain(target, grain, |part| {
+                    ptr::copy_nonoverlapping(source, part, piece.bytes)
+                });
             }
         }
     }
@@ -190,11 +234,19 @@ unsafe fn edit_grain(target: *mut u8, grain: usize, mut edit: impl FnMut(*mut u8
 /// The integer with these native-endian bytes.
 fn word_of(bytes: &[u8]) -> u64 {
     let append = |word: u64, &byte: &u8| word << 8 | u64::from(byte);
-    if cfg!(target_endian = "little") { bytes.iter().rev().fold(0, append) } else { bytes.iter().fold(0, append) }
+    if cfg!(target_endian = "little") {
+        bytes.iter().rev().fold(0, append)
+    } else {
+        bytes.iter().fold(0, append)
+    }
 }
 
 #[cold]
-unsafe fn update_across_grains<T: Word>(target: *mut T, grain: usize, change: &dyn Fn(T) -> T) -> T {
+unsafe fn update_across_grains<T: Word>(
+    target: *mut T,
+    grain: usize,
+    change: &dyn Fn(T) -> T,
+) -> T {
     // SAFETY: the caller's promise, and each arm keeps to the region's kind of access.
     unsafe {
         if grain > size_of::<T>() {

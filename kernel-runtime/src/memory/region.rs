@@ -17,8 +17,17 @@ impl Region {
     #[inline]
     pub(super) fn new<T: Data + ?Sized>(data: *const T, writable: bool) -> Self {
         let (start, element) = (data.addr(), T::Element::LAYOUT);
-        let grain = element.grain.filter(|&grain| start.is_multiple_of(grain)).unwrap_or(0);
-        Self { start, bytes: T::bytes(data), element, writable, grain }
+        let grain = element
+            .grain
+            .filter(|&grain| start.is_multiple_of(grain))
+            .unwrap_or(0);
+        Self {
+            start,
+            bytes: T::bytes(data),
+            element,
+            writable,
+            grain,
+        }
     }
 
     /// How far into the region the `bytes` at `address` start, if they are all inside it.
@@ -29,7 +38,12 @@ impl Region {
 }
 
 #[inline]
-pub(super) fn offset_within(start: usize, size: usize, address: usize, bytes: usize) -> Option<usize> {
+pub(super) fn offset_within(
+    start: usize,
+    size: usize,
+    address: usize,
+    bytes: usize,
+) -> Option<usize> {
     let offset = address.wrapping_sub(start);
     (offset <= size && bytes <= size - offset).then_some(offset)
 }

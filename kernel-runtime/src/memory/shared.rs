@@ -35,7 +35,11 @@ pub(crate) struct SharedMemory {
 impl SharedMemory {
     /// The static array or cell of this declaration.
     #[inline]
-    pub(crate) fn fixed<T: DeviceCopy>(&self, declaration: &'static Spot, instance: &'static str) -> View<'_, T, Writable> {
+    pub(crate) fn fixed<T: DeviceCopy>(
+        &self,
+        declaration: &'static Spot,
+        instance: &'static str,
+    ) -> View<'_, T, Writable> {
         let start = self.find::<T>(declaration, instance, None);
         // SAFETY: the memory holds a `T`, at first all zeros, until `self` is dropped.
         unsafe { View::new(start.cast(), None) }
@@ -43,7 +47,11 @@ impl SharedMemory {
 
     /// As many `T` as fit in the launch's dynamic bytes.
     #[inline]
-    pub(crate) fn dynamic<T: DeviceCopy>(&self, declaration: &'static Spot, bytes: usize) -> View<'_, [T], Writable> {
+    pub(crate) fn dynamic<T: DeviceCopy>(
+        &self,
+        declaration: &'static Spot,
+        bytes: usize,
+    ) -> View<'_, [T], Writable> {
         let start = self.find::<T>(declaration, "", Some(bytes));
         let len = bytes.checked_div(size_of::<T>()).unwrap_or(0);
         // SAFETY: the memory holds `len` values of `T`, at first all zeros, until `self` is dropped.
@@ -51,7 +59,12 @@ impl SharedMemory {
     }
 
     #[inline]
-    fn find<T: DeviceCopy>(&self, declaration: &'static Spot, instance: &'static str, dynamic_bytes: Option<usize>) -> NonNull<u8> {
+    fn find<T: DeviceCopy>(
+        &self,
+        declaration: &'static Spot,
+        instance: &'static str,
+        dynamic_bytes: Option<usize>,
+    ) -> NonNull<u8> {
         let (contents, bytes) = (TypeId::of::<T>(), dynamic_bytes.unwrap_or(size_of::<T>()));
         for array in self.arrays.borrow().iter() {
             if std::ptr::eq(array.declaration, declaration)
@@ -62,21 +75,38 @@ impl SharedMemory {
             }
         }
         // The spare byte keeps one array's end from being another's start.
-        let allocation = alloc::Layout::from_size_align(bytes.saturating_add(1), align_of::<T>().max(64))
-            .expect("the launch has checked the size of shared memory");
+        let allocation =
+            alloc::Layout::from_size_align(bytes.saturating_add(1), align_of::<T>().max(64))
+                .expect("the launch has checked the size of shared memory");
         // SAFETY: the size is not zero.
         let start = NonNull::new(unsafe { alloc::alloc_zeroed(allocation) })
             .expect("the host has no memory left for a block's shared memory");
         let (layout, dynamic) = (T::LAYOUT, dynamic_bytes.is_some());
-        self.arrays.borrow_mut().push(SharedArray { declaration, instance, contents, layout, dynamic, bytes, start, allocation });
+        self.arrays.borrow_mut().push(SharedArray {
+            declaration,
+            instance,
+            contents,
+            layout,
+            dynamic,
+            bytes,
+            start,
+            allocation,
+        });
         start
     }
 
     /// Calls `found` with the number of the array that holds these bytes, the array, and the offset.
     #[inline]
-    pub(crate) fn locate<R>(&self, address: usize, bytes: usize, found: impl FnOnce(usize, &SharedArray, usize) -> R) -> Option<R> {
+    pub(crate) fn locate<R>(
+        &self,
+        address: usize,
+        bytes: usize,
+        found: impl FnOnce(usize, &SharedArray, usize) -> R,
+    ) -> Option<R> {
         for (number, array) in self.arrays.borrow().iter().enumerate() {
-            if let Some(offset) = offset_within(array.start.addr().get(), array.bytes, address, bytes) {
+            if let Some(offset) =
+                offset_within(array.start.addr().get(), array.bytes, address, bytes)
+            {
                 return Some(found(number, array, offset));
             }
         }

@@ -13,7 +13,11 @@ impl Position {
     /// The index, or one that is past every length.
     #[inline(always)]
     fn or_past_end(self) -> usize {
-        if self.0 as usize as i128 == self.0 { self.0 as usize } else { usize::MAX }
+        if self.0 as usize as i128 == self.0 {
+            self.0 as usize
+        } else {
+            usize::MAX
+        }
     }
 
     #[inline(always)]
@@ -33,7 +37,14 @@ impl Bounds {
     /// `start..end`, or `start..=end`; either side may be left out.
     #[inline(always)]
     pub fn new(start: Option<Position>, end: Option<Position>, inclusive: bool) -> Self {
-        Self { start: start.unwrap_or(Position(0)), end: if inclusive { end.map(Position::next) } else { end } }
+        Self {
+            start: start.unwrap_or(Position(0)),
+            end: if inclusive {
+                end.map(Position::next)
+            } else {
+                end
+            },
+        }
     }
 }
 
@@ -56,14 +67,20 @@ impl fmt::Display for BadIndex {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Self::Element(index) => write!(f, "index {}", index.0),
-            Self::Range(Bounds { start, end: Some(end) }) => write!(f, "range {}..{}", start.0, end.0),
+            Self::Range(Bounds {
+                start,
+                end: Some(end),
+            }) => write!(f, "range {}..{}", start.0, end.0),
             Self::Range(Bounds { start, end: None }) => write!(f, "range {}..", start.0),
         }
     }
 }
 
 /// Any primitive integer.
-#[diagnostic::on_unimplemented(message = "expected an integer, found `{Self}`", note = "convert it with `as usize`")]
+#[diagnostic::on_unimplemented(
+    message = "expected an integer, found `{Self}`",
+    note = "convert it with `as usize`"
+)]
 pub trait Integer: DeviceCopy {
     /// The value as an index.
     fn position(self) -> Position;
@@ -99,7 +116,9 @@ macro_rules! integers {
     )*};
 }
 
-integers!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize);
+integers!(
+    u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize
+);
 
 #[diagnostic::do_not_recommend]
 impl<T: Integer> Index for T {

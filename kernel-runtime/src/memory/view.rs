@@ -43,7 +43,11 @@ impl<'a, T: Data + ?Sized, A> View<'a, T, A> {
     /// none of them can write.
     #[inline(always)]
     pub(super) unsafe fn new(pointer: NonNull<T>, region: Option<&'a Region>) -> Self {
-        Self { pointer, region, access: PhantomData }
+        Self {
+            pointer,
+            region,
+            access: PhantomData,
+        }
     }
 
     /// A part of this view, or the same bytes as another type.
@@ -54,13 +58,21 @@ impl<'a, T: Data + ?Sized, A> View<'a, T, A> {
     /// valid value in the other.
     #[inline(always)]
     pub(crate) unsafe fn part<U: ?Sized>(self, pointer: NonNull<U>) -> View<'a, U, A> {
-        View { pointer, region: self.region, access: PhantomData }
+        View {
+            pointer,
+            region: self.region,
+            access: PhantomData,
+        }
     }
 
     /// The same memory, without the right to write.
     #[inline(always)]
     pub fn read_only(self) -> View<'a, T, ReadOnly> {
-        View { pointer: self.pointer, region: self.region, access: PhantomData }
+        View {
+            pointer: self.pointer,
+            region: self.region,
+            access: PhantomData,
+        }
     }
 
     #[inline(always)]
@@ -85,7 +97,9 @@ impl<'a, T: Data + ?Sized, A> View<'a, T, A> {
         const { assert_castable::<T>() };
         const { assert_castable::<U>() };
         let len = self.bytes().checked_div(size_of::<U>()).unwrap_or(0);
-        let aligned = self.global_offset().is_none_or(|offset| offset.is_multiple_of(align_of::<U>()));
+        let aligned = self
+            .global_offset()
+            .is_none_or(|offset| offset.is_multiple_of(align_of::<U>()));
         // SAFETY: it is the same bytes, any of which are valid for both types, and `racy` finds
         // `U` on a grain wherever it moves `U` by its own.
         (aligned && len * size_of::<U>() == self.bytes())
@@ -121,7 +135,9 @@ impl<'a, T: DeviceCopy, A> View<'a, T, A> {
 
 /// Where the field that `select` picks lies within `T`.
 #[inline(always)]
-pub(crate) fn field_offset<T: DeviceCopy, F: DeviceCopy>(select: impl FnOnce(&mut T) -> &mut F) -> usize {
+pub(crate) fn field_offset<T: DeviceCopy, F: DeviceCopy>(
+    select: impl FnOnce(&mut T) -> &mut F,
+) -> usize {
     let mut spare = zeroed::<T>();
     let start = (&raw const spare).addr();
     let field = std::ptr::from_mut(select(&mut spare)).addr();
@@ -188,7 +204,10 @@ impl<'a, T: DeviceCopy, A> View<'a, [T], A> {
         // SAFETY: the range is in bounds.
         Some(unsafe {
             let first = self.pointer.cast::<T>().add(range.start);
-            self.part(NonNull::slice_from_raw_parts(first, range.end - range.start))
+            self.part(NonNull::slice_from_raw_parts(
+                first,
+                range.end - range.start,
+            ))
         })
     }
 
