@@ -1,16 +1,21 @@
 //! CUDA-style kernels in stable Rust, on a virtual GPU.
 
+// Generated code names this crate so, in its own tests too.
+extern crate self as kernel_runtime;
+
 mod card;
 mod diagnostic;
 mod dim3;
 mod engine;
 mod gpu;
+mod kernel;
 mod memory;
 
 pub use card::{Card, LimitedBy, Occupancy, RegisterAllocation};
 pub use diagnostic::{Error, Finding, FindingKind, Site};
 pub use dim3::Dim3;
 pub use gpu::{Engine, Gpu};
+pub use kernel::{Kernel, Mut, Params, Ref};
 pub use memory::DeviceCopy;
 pub use memory::vector::*;
 
@@ -19,5 +24,20 @@ pub use memory::vector::*;
 pub mod __private {
     pub use crate::diagnostic::{Location, Source, Spot};
     pub use crate::engine::{Plan, Request, Survey};
+    pub use crate::kernel::limits::{Held, Known, read, refuse, rules};
+    pub use crate::kernel::{
+        Definition, Kinds, Mut, Options, Pair, Ref, StartKernelsWithTheLaunchMacro, definition_of,
+    };
     pub use crate::memory::{Data, DeviceCopy, Layout, ReadArg, WriteArg, assert_castable};
+
+    /// The traits whose methods `launch!` calls, by no name that could hide one of the user's.
+    pub mod launch_methods {
+        pub use crate::kernel::limits::{HiddenRules as _, HoldAnyBlock as _};
+        pub use crate::kernel::{TakeAdapted as _, TakeBorrowed as _, TakeValue as _};
+    }
+
+    /// The same for `read`.
+    pub mod read_methods {
+        pub use crate::kernel::limits::{ReadAnything as _, ReadSize as _};
+    }
 }

@@ -1,0 +1,105 @@
+//! All that is known of a kernel before it is launched.
+
+use std::marker::PhantomData;
+
+use super::limits::Rules;
+use super::{Options, Params};
+use crate::diagnostic::{Error, Finding, FindingKind, Location};
+use crate::engine::{Request, Survey};
+
+/// The one parameter of a kernel's shell. Its name is the advice in rustc's error for a kernel
+/// that is called like a function.
+#[derive(Clone, Copy, Debug)]
+pub struct StartKernelsWithTheLaunchMacro;
+
+/// The generated code of a kernel.
+pub type Entry<P> = for<'r, 'a> fn(Request<'r, <P as Params>::Args<'a>>) -> Result<(), Finding>;
+
+/// A kernel with the parameters `P`. `L` repeats its limits as a type, for `launch!` to check.
+pub struct Definition<P: Params, L> {
+    pub(crate) name: &'static str,
+    pub(crate) parameter_names: &'static [&'static str],
+    /// The kernel's name in its signature.
+    pub(crate) location: &'static Location,
+    pub(crate) options: &'static Options,
+    pub(crate) entry: Entry<P>,
+    limits: PhantomData<fn() -> L>,
+}
+
+impl<P: Params, L> Definition<P, L> {
+    /// Puts the parts together.
+    #[inline]
+    pub fn new(
+        name: &'static str,
+        parameter_names: &'static [&'static str],
+        location: &'static Location,
+        options: &'static Options,
+        entry: Entry<P>,
+    ) -> Self {
+        Self {
+            name,
+            parameter_names,
+            location,
+            options,
+            entry,
+            limits: PhantomData,
+        }
+    }
+
+    /// The number of parameters.
+    #[inline]
+    pub fn count(&self) -> P::Count {
+        P::Count::default()
+    }
+
+    /// A tuple with a `Slot` for each parameter.
+    #[inline]
+    pub fn slots(&self) -> P::Slots {
+        P::SLOTS
+    }
+
+    /// The limits, as a type.
+    #[inline]
+    pub fn rules(&self) -> Rules<L> {
+        Rules(PhantomData)
+    }
+
+    /// The arguments of the launch at `launch`, or the error of the first that doesn't fit.
+    #[inline]
+    pub fn bind<'a>(
+        &self,
+        launch: &'static Location,
+        taken: P::Taken<'a>,
+    ) -> Result<P::Args<'a>, Error> {
+        P::bind(taken).map_err(|(index, mismatch)| {
+            let message = format!(
+                "the argument for `{}` of kernel `{}` {}",
+                self.parameter_name(index),
+                self.name,
+                mismatch.problem,
+            );
+            Finding::new(FindingKind::InvalidConfiguration, message)
+                .at(launch, None, "in this launch")
+                .help(mismatch.fix)
+                .into()
+        })
+    }
+
+    pub(crate) fn parameter_name(&self, index: usize) -> &'static str {
+        self.parameter_names.get(index).copied().unwrap_or("_")
+    }
+
+    pub(crate) fn survey(&self) -> Survey {
+        let mut survey = Survey::default();
+        (self.entry)(Request::Survey(&mut survey)).expect("a survey runs no thread");
+        survey
+    }
+}
+
+impl<P: Params, L> Clone for Definition<P, L> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<P: Params, L> Copy for Definition<P, L> {}

@@ -1,0 +1,108 @@
+//! Kernels as values: what `#[kernel]` makes and `launch!` takes.
+
+mod arguments;
+mod definition;
+pub(crate) mod limits;
+mod options;
+mod params;
+
+pub use arguments::{Adapt, Mismatch, Pair, Slot, TakeAdapted, TakeBorrowed, TakeValue};
+pub use definition::{Definition, StartKernelsWithTheLaunchMacro};
+pub use options::{Kinds, Options};
+pub use params::{Mut, Param, Params, Ref};
+
+use crate::card::Card;
+
+/// A function marked `#[kernel]`. Its name is a value of this trait.
+///
+/// ```
+/// use kernel_runtime::prelude::*;
+/// use kernel_runtime::{Error, Mut};
+///
+/// #[kernel]
+/// fn scale(factor: f32, data: &mut [f32]) {
+///     data[threadIdx.x] *= factor;
+/// }
+///
+/// fn twice(kernel: impl Kernel<Params = (f32, Mut<[f32]>)>, data: &mut [f32]) -> Result<(), Error> {
+///     launch!(kernel<<<1, data.len()>>>(3.0, data))?;
+///     launch!(kernel<<<1, data.len()>>>(2.0, data))?;
+///     Ok(())
+/// }
+///
+/// let mut data = [1.0, 2.0];
+/// twice(scale, &mut data)?;
+/// assert_eq!(data, [6.0, 12.0]);
+/// assert_eq!(scale.name(), "scale");
+/// # Ok::<(), Error>(())
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "this is not a kernel, so it can't be launched",
+    label = "not a kernel",
+    note = "put `#[kernel]` above the function"
+)]
+pub trait Kernel:
+    Copy
+    + Send
+    + Sync
+    + Fn(
+        StartKernelsWithTheLaunchMacro,
+    ) -> Definition<<Self as Kernel>::Params, <Self as Kernel>::Limits>
+{
+    /// The parameters as a tuple: a value as its type, `&T` as [`Ref<T>`] and `&mut T` as [`Mut<T>`].
+    type Params: Params;
+
+    #[doc(hidden)]
+    type Limits;
+
+    /// The name of the function.
+    fn name(&self) -> &'static str {
+        definition_of(self).name
+    }
+
+    /// The bytes of static shared memory that each block takes, its device functions' included.
+    fn static_shared_bytes(&self) -> usize {
+        definition_of(self).survey().static_shared_bytes()
+    }
+
+    /// Why the kernel can't run on the fast engine, [`Engine::Lanes`](crate::Engine::Lanes), with
+    /// the line. `None` if it can.
+    fn why_not_lanes(&self) -> Option<&str> {
+        definition_of(self).survey().why_not_lanes()
+    }
+
+    /// The threads of the largest block that keeps `card` as full as this kernel can, as
+    /// `cudaOccupancyMaxPotentialBlockSize` finds it. It heeds the kernel's options, and is 0 if
+    /// the card can't run the kernel.
+    fn suggested_block(&self, card: &Card) -> usize {
+        let options = definition_of(self).options;
+        let registers = options.registers.unwrap_or(0);
+        let shared_bytes = self.static_shared_bytes();
+        match options.block.map(|block| block.volume()) {
+            Some(threads) => {
+                let occupancy = card.occupancy(threads, registers, shared_bytes);
+                if occupancy.blocks_per_multiprocessor > 0 {
+                    threads
+                } else {
+                    0
+                }
+            }
+            None => card.suggested_block(registers, shared_bytes, options.max_threads()),
+        }
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<F, P: Params, L> Kernel for F
+where
+    F: Copy + Send + Sync + Fn(StartKernelsWithTheLaunchMacro) -> Definition<P, L>,
+{
+    type Params = P;
+    type Limits = L;
+}
+
+/// Calls the shell that `#[kernel]` leaves in place of the function.
+#[inline]
+pub fn definition_of<K: Kernel>(kernel: &K) -> Definition<K::Params, K::Limits> {
+    kernel(StartKernelsWithTheLaunchMacro)
+}

@@ -1,0 +1,46 @@
+//! The options of `#[kernel(..)]`, as a launch reads them.
+
+use crate::card::Card;
+use crate::diagnostic::FindingKind;
+use crate::dim3::Dim3;
+
+/// A kernel's options. The default has none.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    /// A larger block is refused.
+    pub launch_bounds: Option<usize>,
+    /// The only block shape accepted.
+    pub block: Option<Dim3>,
+    /// The compute capability whose limits launches are held to, as `Card::of_capability` gives it.
+    pub arch: Option<Card>,
+    /// The registers that a thread is taken to use.
+    pub registers: Option<usize>,
+    /// The opt-in for more than 48 KiB of shared memory: the most dynamic bytes.
+    pub max_dynamic_shared: Option<usize>,
+    /// All blocks are resident together.
+    pub cooperative: bool,
+    /// Multiply-adds may be fused and math functions approximated.
+    pub fast_math: bool,
+    /// The findings that are silenced.
+    pub allow: Kinds,
+    /// The warnings that are errors.
+    pub deny: Kinds,
+}
+
+impl Options {
+    /// The most threads in a block that `launch_bounds` and `arch` leave.
+    pub(crate) fn max_threads(&self) -> Option<usize> {
+        let of_arch = self.arch.map(|arch| arch.max_threads_per_block);
+        self.launch_bounds.into_iter().chain(of_arch).min()
+    }
+}
+
+/// A set of kinds of finding.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Kinds(pub &'static [FindingKind]);
+
+impl Kinds {
+    pub(crate) fn contains(self, kind: FindingKind) -> bool {
+        self.0.contains(&kind)
+    }
+}

@@ -1,0 +1,156 @@
+//! The parameters of a kernel, as types.
+
+use std::marker::PhantomData;
+
+use super::{Mismatch, Slot};
+use crate::memory::{Data, ReadArg, Region, WriteArg};
+
+/// A kernel's parameter of type `&T`, in [`Kernel::Params`](crate::Kernel::Params).
+pub struct Ref<T: ?Sized>(PhantomData<T>);
+
+/// A kernel's parameter of type `&mut T`, in [`Kernel::Params`](crate::Kernel::Params).
+pub struct Mut<T: ?Sized>(PhantomData<T>);
+
+/// One parameter: a value, a [`Ref`] or a [`Mut`].
+#[diagnostic::on_unimplemented(
+    message = "a kernel can't take `{Self}` by value",
+    label = "not `Copy + Sync`",
+    note = "every thread gets a copy of a value; take a buffer as `&[T]` or `&mut [T]`"
+)]
+pub trait Param {
+    /// The argument, as the engines get it.
+    type Arg<'a>;
+
+    /// The memory of a buffer argument.
+    fn region<'r>(arg: &'r Self::Arg<'_>) -> Option<&'r Region>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Copy + Sync> Param for T {
+    type Arg<'a> = T;
+
+    #[inline]
+    fn region(_: &T) -> Option<&Region> {
+        None
+    }
+}
+
+impl<T: ?Sized + Data> Param for Ref<T> {
+    type Arg<'a> = ReadArg<'a, T>;
+
+    #[inline]
+    fn region<'r>(arg: &'r ReadArg<'_, T>) -> Option<&'r Region> {
+        Some(arg.region())
+    }
+}
+
+impl<T: ?Sized + Data> Param for Mut<T> {
+    type Arg<'a> = WriteArg<'a, T>;
+
+    #[inline]
+    fn region<'r>(arg: &'r WriteArg<'_, T>) -> Option<&'r Region> {
+        Some(arg.region())
+    }
+}
+
+/// The parameters of a kernel: a tuple of up to 32 values, [`Ref`]s and [`Mut`]s.
+pub trait Params: sealed::Tuple {
+    #[doc(hidden)]
+    type Args<'a>;
+
+    /// What the slots make of the arguments.
+    #[doc(hidden)]
+    type Taken<'a>;
+
+    #[doc(hidden)]
+    type Count: Default;
+
+    #[doc(hidden)]
+    type Slots;
+
+    #[doc(hidden)]
+    const SLOTS: Self::Slots;
+
+    /// The arguments, or the index of the first that doesn't fit, and why.
+    #[doc(hidden)]
+    fn bind(taken: Self::Taken<'_>) -> Result<Self::Args<'_>, (usize, Mismatch)>;
+
+    /// The memory of each buffer argument, with the index of its parameter.
+    #[doc(hidden)]
+    fn regions<'r>(args: &'r Self::Args<'_>) -> impl Iterator<Item = (usize, &'r Region)>;
+}
+
+mod sealed {
+    pub trait Tuple {}
+}
+
+/// The number of a kernel's parameters.
+#[derive(Default)]
+pub struct Count<const TAKES: usize>;
+
+impl<const TAKES: usize> Count<TAKES> {
+    /// Returns `definition`, but only if the launch gives that many arguments. If not, nothing
+    /// after this call has a type, so rustc reports nothing more.
+    #[inline]
+    pub fn given<const GIVEN: usize, D>(self, definition: D) -> <D as Takes<TAKES, GIVEN>>::Same
+    where
+        D: Takes<TAKES, GIVEN>,
+    {
+        definition.same()
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "wrong number of arguments: the kernel takes {TAKES}, and the launch gives {GIVEN}",
+    label = "give one argument for each of the kernel's parameters"
+)]
+pub trait Takes<const TAKES: usize, const GIVEN: usize> {
+    type Same;
+
+    fn same(self) -> Self::Same;
+}
+
+#[diagnostic::do_not_recommend]
+impl<D, const COUNT: usize> Takes<COUNT, COUNT> for D {
+    type Same = D;
+
+    #[inline]
+    fn same(self) -> D {
+        self
+    }
+}
+
+macro_rules! tuples {
+    ([$($index:tt $param:ident)*] $count:tt $($next:ident $($later:tt)*)?) => {
+        impl<$($param: Param),*> sealed::Tuple for ($($param,)*) {}
+
+        impl<$($param: Param),*> Params for ($($param,)*) {
+            type Args<'a> = ($($param::Arg<'a>,)*);
+            type Taken<'a> = ($(Result<$param::Arg<'a>, Mismatch>,)*);
+            type Count = Count<$count>;
+            type Slots = ($(Slot<$param>,)*);
+            const SLOTS: Self::Slots = ($(Slot::<$param>::NEW,)*);
+
+            #[inline]
+            fn bind(_taken: Self::Taken<'_>) -> Result<Self::Args<'_>, (usize, Mismatch)> {
+                Ok(($(_taken.$index.map_err(|mismatch| ($index, mismatch))?,)*))
+            }
+
+            #[inline]
+            fn regions<'r>(_args: &'r Self::Args<'_>) -> impl Iterator<Item = (usize, &'r Region)> {
+                let regions: [Option<&Region>; $count] = [$($param::region(&_args.$index)),*];
+                regions.into_iter().enumerate().filter_map(|(index, region)| Some((index, region?)))
+            }
+        }
+
+        tuples!(@next [$($index $param)*] $count $($next $($later)*)?);
+    };
+    (@next $done:tt $count:tt) => {};
+    (@next [$($done:tt)*] $count:tt $next:ident $($later:tt)*) => {
+        tuples!([$($done)* $count $next] $($later)*);
+    };
+}
+
+tuples!([] 0 P0 1 P1 2 P2 3 P3 4 P4 5 P5 6 P6 7 P7 8 P8 9 P9 10 P10 11 P11 12 P12 13 P13 14 P14
+    15 P15 16 P16 17 P17 18 P18 19 P19 20 P20 21 P21 22 P22 23 P23 24 P24 25 P25 26 P26 27 P27
+    28 P28 29 P29 30 P30 31 P31 32);
