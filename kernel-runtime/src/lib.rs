@@ -9,6 +9,7 @@ mod dim3;
 mod engine;
 mod gpu;
 mod kernel;
+mod launch;
 mod memory;
 
 pub use card::{Card, LimitedBy, Occupancy, RegisterAllocation};
@@ -16,8 +17,9 @@ pub use diagnostic::{Error, Finding, FindingKind, Site};
 pub use dim3::Dim3;
 pub use gpu::{Engine, Gpu};
 pub use kernel::{Kernel, Mut, Params, Ref};
-pub use memory::DeviceCopy;
+pub use launch::{Event, Report, Stream};
 pub use memory::vector::*;
+pub use memory::{DeviceBuffer, DeviceCopy, DeviceSlice, DeviceSliceMut};
 
 /// What generated code needs. None of it is a promise.
 #[doc(hidden)]
@@ -28,6 +30,7 @@ pub mod __private {
     pub use crate::kernel::{
         Definition, Kinds, Mut, Options, Pair, Ref, StartKernelsWithTheLaunchMacro, definition_of,
     };
+    pub use crate::launch::{LaunchCall, launch};
     pub use crate::memory::{Data, DeviceCopy, Layout, ReadArg, WriteArg, assert_castable};
 
     /// The traits whose methods `launch!` calls, by no name that could hide one of the user's.

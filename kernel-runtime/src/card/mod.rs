@@ -12,6 +12,9 @@ use crate::dim3::Dim3;
 /// The threads of a warp, on every card.
 pub(crate) const WARP_SIZE: usize = 32;
 
+/// The most threads in a block, whatever a made-up card allows: one worker holds them all at once.
+pub(crate) const MAX_BLOCK_THREADS: usize = 1 << 16;
+
 /// A graphics card, as the limits that it puts on a launch.
 ///
 /// It is plain data: change the fields of a copy to make your own.
@@ -36,7 +39,7 @@ pub struct Card {
     pub multiprocessors: usize,
     /// The size of its global memory.
     pub memory_bytes: u64,
-    /// The most threads in a block.
+    /// The most threads in a block. No virtual GPU runs more than 65,536.
     pub max_threads_per_block: usize,
     /// The largest block, axis by axis.
     pub max_block_dim: Dim3,

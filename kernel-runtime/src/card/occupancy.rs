@@ -4,7 +4,7 @@
 
 use std::fmt;
 
-use super::{Card, RegisterAllocation, WARP_SIZE};
+use super::{Card, MAX_BLOCK_THREADS, RegisterAllocation, WARP_SIZE};
 
 /// How full one kernel's blocks make a multiprocessor. See [`Card::occupancy`].
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -94,7 +94,7 @@ impl Card {
         let largest = self
             .largest_block(registers)
             .min(max_threads.unwrap_or(usize::MAX))
-            .min(LARGEST_SUGGESTION);
+            .min(MAX_BLOCK_THREADS);
         let resident = |threads: usize| {
             let occupancy = self.occupancy(threads, registers, shared_bytes);
             occupancy.blocks_per_multiprocessor * threads
@@ -166,9 +166,6 @@ impl Card {
             .max(self.max_shared_bytes_per_block)
     }
 }
-
-/// Keeps the search short on a made-up card with no limit on its blocks.
-const LARGEST_SUGGESTION: usize = 1 << 16;
 
 fn round_up(value: usize, unit: usize) -> usize {
     value

@@ -185,11 +185,9 @@ impl<'a> Resident<'a> {
 
     /// Read-only arguments may overlap; then the one that suits `align` is meant. Local memory is 0.
     fn offset_in_buffer(&self, address: usize, bytes: usize, align: usize) -> usize {
-        let global = self
-            .plan
-            .buffers
-            .iter()
-            .filter_map(|buffer| buffer.region.offset_of(address, bytes));
+        let global = self.plan.buffers.iter().filter_map(|buffer| {
+            Some(buffer.region.offset_of(address, bytes)? + buffer.region.buffer_offset)
+        });
         let global = global.min_by_key(|offset| offset % align);
         global
             .or_else(|| self.shared.locate(address, bytes, |_, _, offset| offset))

@@ -11,6 +11,7 @@
 use std::marker::PhantomData;
 
 use super::{Mut, Param, Ref};
+use crate::diagnostic::FindingKind;
 use crate::memory::{Data, DeviceCopy, ReadArg, WriteArg};
 
 /// The place of the parameter `P` in a launch.
@@ -37,6 +38,7 @@ impl<P, A> Pair<P, A> {
 /// Why an argument doesn't fit its parameter, where only the launch can tell.
 #[derive(Debug)]
 pub struct Mismatch {
+    pub(crate) kind: FindingKind,
     /// Completes "the argument for `x` of kernel `k` ..".
     pub(crate) problem: String,
     pub(crate) fix: String,
@@ -46,6 +48,7 @@ impl Mismatch {
     #[cold]
     pub(crate) fn of_length(given: usize, wanted: usize) -> Self {
         Self {
+            kind: FindingKind::InvalidConfiguration,
             problem: format!("has a length of {given}, and the parameter takes exactly {wanted}"),
             fix: format!("pass a length of {wanted}, or make the parameter a slice"),
         }

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use super::limits::Rules;
 use super::{Options, Params};
-use crate::diagnostic::{Error, Finding, FindingKind, Location};
+use crate::diagnostic::{Error, Finding, Location};
 use crate::engine::{Request, Survey};
 
 /// The one parameter of a kernel's shell. Its name is the advice in rustc's error for a kernel
@@ -78,7 +78,7 @@ impl<P: Params, L> Definition<P, L> {
                 self.name,
                 mismatch.problem,
             );
-            Finding::new(FindingKind::InvalidConfiguration, message)
+            Finding::new(mismatch.kind, message)
                 .at(launch, None, "in this launch")
                 .help(mismatch.fix)
                 .into()

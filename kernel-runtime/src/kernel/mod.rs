@@ -2,6 +2,7 @@
 
 mod arguments;
 mod definition;
+mod device_arguments;
 pub(crate) mod limits;
 mod options;
 mod params;
@@ -9,6 +10,7 @@ mod params;
 pub use arguments::{Adapt, Mismatch, Pair, Slot, TakeAdapted, TakeBorrowed, TakeValue};
 pub use definition::{Definition, StartKernelsWithTheLaunchMacro};
 pub use options::{Kinds, Options};
+pub(crate) use params::MAX_PARAMETERS;
 pub use params::{Mut, Param, Params, Ref};
 
 use crate::card::Card;

@@ -53,6 +53,9 @@ impl<T: ?Sized + Data> Param for Mut<T> {
     }
 }
 
+/// The longest tuple that is [`Params`].
+pub(crate) const MAX_PARAMETERS: usize = 32;
+
 /// The parameters of a kernel: a tuple of up to 32 values, [`Ref`]s and [`Mut`]s.
 pub trait Params: sealed::Tuple {
     #[doc(hidden)]

@@ -22,6 +22,12 @@ impl<'a, T: Data + ?Sized> ReadArg<'a, T> {
         }
     }
 
+    /// Notes that the data starts this many bytes into a `DeviceBuffer`.
+    pub(crate) fn at_offset(mut self, bytes: usize) -> Self {
+        self.region.buffer_offset = bytes;
+        self
+    }
+
     /// The memory behind the argument.
     pub fn region(&self) -> &Region {
         &self.region
@@ -55,6 +61,12 @@ impl<'a, T: Data + ?Sized> WriteArg<'a, T> {
             region: Region::new(data.as_ptr(), true),
             borrow: PhantomData,
         }
+    }
+
+    /// Notes that the data starts this many bytes into a `DeviceBuffer`.
+    pub(crate) fn at_offset(mut self, bytes: usize) -> Self {
+        self.region.buffer_offset = bytes;
+        self
     }
 
     /// The memory behind the argument.

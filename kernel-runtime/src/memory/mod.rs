@@ -1,6 +1,9 @@
 //! Device memory: what may be stored in it, and how kernels reach it without undefined behaviour.
 
+mod allocation;
 mod argument;
+mod buffer;
+mod buffer_slice;
 mod device_copy;
 mod racy;
 mod region;
@@ -10,6 +13,9 @@ pub(crate) mod vector;
 mod view;
 
 pub use argument::{ReadArg, WriteArg};
+pub use buffer::DeviceBuffer;
+pub(crate) use buffer_slice::BadRange;
+pub use buffer_slice::{DeviceSlice, DeviceSliceMut};
 pub use device_copy::{Data, DeviceCopy, Layout, Scalar, Word, assert_castable};
 pub(crate) use device_copy::{filled, same_bits, zeroed};
 pub use region::Region;

@@ -7,6 +7,8 @@ use super::{Data, DeviceCopy, Layout};
 pub struct Region {
     pub(crate) start: usize,
     pub(crate) bytes: usize,
+    /// How many bytes into its `DeviceBuffer` it starts: whole elements, and 0 for host memory.
+    pub(crate) buffer_offset: usize,
     pub(crate) element: Layout,
     pub(crate) writable: bool,
     /// The one width of every access during the launch, or 0 if accesses take a lock.
@@ -24,6 +26,7 @@ impl Region {
         Self {
             start,
             bytes: T::bytes(data),
+            buffer_offset: 0,
             element,
             writable,
             grain,

@@ -88,7 +88,8 @@ impl<'a, T: Data + ?Sized, A> View<'a, T, A> {
     /// How far into its buffer the view starts, if that is writable global memory.
     #[inline(always)]
     pub(crate) fn global_offset(self) -> Option<usize> {
-        self.region.map(|region| self.address() - region.start)
+        self.region
+            .map(|region| self.address() - region.start + region.buffer_offset)
     }
 
     /// The same bytes as `U`, unless some are left over or they lie askew in a writable buffer.

@@ -1,0 +1,131 @@
+//! Launching a kernel: checks the limits, chooses an engine, runs it and reports.
+
+mod call;
+mod extent;
+mod limits;
+mod progress;
+mod report;
+mod stream;
+mod verdict;
+
+use std::time::Instant;
+
+pub use call::LaunchCall;
+pub use extent::{Extent, IntoExtent, Size};
+use limits::Candidate;
+use progress::ProgressBar;
+pub use report::Report;
+pub use stream::{Event, Stream};
+
+use crate::diagnostic::{Error, Finding};
+use crate::engine::{Buffer, Plan, Request, Survey, TimeLimit};
+use crate::gpu::{Engine, Gpu, lend_current};
+use crate::kernel::{Definition, MAX_PARAMETERS, Options, Params};
+
+/// What `launch!` calls.
+#[inline]
+pub fn launch<P: Params, L>(
+    definition: Definition<P, L>,
+    call: LaunchCall<'_>,
+    args: P::Args<'_>,
+) -> Result<Report, Error> {
+    let kernel = BoundKernel {
+        name: definition.name,
+        options: definition.options,
+        survey: definition.survey(),
+        on_threads: &|plan| (definition.entry)(Request::Threads(plan, &args)),
+        on_lanes: &|plan| (definition.entry)(Request::Lanes(plan, &args)),
+    };
+    let mut buffers = P::regions(&args).map(|(index, region)| Buffer {
+        name: definition.parameter_name(index),
+        region,
+    });
+    kernel.launch(&call, &mut buffers)
+}
+
+type Run<'a> = &'a dyn Fn(&Plan<'_>) -> Result<(), Finding>;
+
+/// A kernel with its arguments, rid of their types so that the rest is compiled only once.
+struct BoundKernel<'a> {
+    name: &'static str,
+    options: &'static Options,
+    survey: Survey,
+    on_threads: Run<'a>,
+    on_lanes: Run<'a>,
+}
+
+impl BoundKernel<'_> {
+    fn launch(
+        &self,
+        call: &LaunchCall<'_>,
+        buffers: &mut dyn Iterator<Item = Buffer<'_>>,
+    ) -> Result<Report, Error> {
+        let Some(first) = buffers.next() else {
+            return lend_current(|gpu| self.launch_on(gpu, call, &[]));
+        };
+        // A launch takes microseconds, so the list stays off the heap.
+        let (mut list, mut len) = ([first; MAX_PARAMETERS], 1);
+        for buffer in buffers {
+            list[len] = buffer;
+            len += 1;
+        }
+        lend_current(|gpu| self.launch_on(gpu, call, &list[..len]))
+    }
+
+    fn launch_on(
+        &self,
+        gpu: &Gpu,
+        call: &LaunchCall<'_>,
+        buffers: &[Buffer<'_>],
+    ) -> Result<Report, Error> {
+        gpu.ready()?;
+        let (card, settings) = (gpu.card(), &gpu.settings);
+        let candidate = Candidate {
+            call,
+            kernel: self.name,
+            options: self.options,
+            static_shared_bytes: self.survey.static_shared_bytes(),
+        };
+        let accepted = candidate.check(&card)?;
+
+        let (engine, run) =
+            if settings.prefers_lanes(call.debug_assertions) && self.survey.runs_on_lanes() {
+                (Engine::Lanes, self.on_lanes)
+            } else {
+                (Engine::Threads, self.on_threads)
+            };
+        let started = Instant::now();
+        let bar = settings
+            .progress
+            .then(|| ProgressBar::on_terminal(self.name, accepted.grid.volume() as u64, started))
+            .flatten();
+        let advance = bar.as_ref().map(|bar| |blocks| bar.advance(blocks));
+        let outcome = run(&Plan {
+            kernel: self.name,
+            launch: call.location,
+            card: &card,
+            grid: accepted.grid,
+            block: accepted.block,
+            dynamic_shared_bytes: accepted.dynamic_shared_bytes,
+            cooperative: self.options.cooperative,
+            resident_blocks: accepted.resident_blocks,
+            may_wait: self.survey.may_wait(),
+            buffers,
+            seed: settings.seed,
+            time_limit: settings
+                .timeout
+                .map(|allowed| TimeLimit { started, allowed }),
+            progress: advance.as_ref().map(|advance| advance as _),
+            observer: None,
+        });
+        let elapsed = started.elapsed();
+        drop(bar);
+
+        let warnings = verdict::judge(outcome.err(), self.options)?;
+        Ok(Report {
+            engine,
+            elapsed,
+            warnings,
+        })
+    }
+}

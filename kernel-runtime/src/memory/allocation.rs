@@ -1,0 +1,63 @@
+//! Zeroed, aligned host memory that stands in for a card's.
+
+use std::alloc::{Layout, alloc_zeroed, dealloc};
+use std::ptr::NonNull;
+
+use super::DeviceCopy;
+
+/// The alignment that `cudaMalloc` promises.
+const ALIGNMENT: usize = 256;
+
+/// Owns `len` elements, as a `Box<[T]>` would.
+pub(super) struct Allocation<T> {
+    block: NonNull<u8>,
+    layout: Layout,
+    elements: NonNull<[T]>,
+}
+
+// SAFETY: it owns its elements and reaches them only through `&self` and `&mut self`, as `Box` does.
+unsafe impl<T: Send> Send for Allocation<T> {}
+// SAFETY: as above.
+unsafe impl<T: Sync> Sync for Allocation<T> {}
+
+impl<T: DeviceCopy> Allocation<T> {
+    /// `None` if the host has no room.
+    pub fn zeroed(len: usize) -> Option<Self> {
+        let alignment = ALIGNMENT.max(align_of::<T>());
+        // Asked for a large alignment, the system allocator writes the zeros itself and so touches
+        // every page. Asked for none, it maps pages that cost nothing until they are used.
+        let bytes = size_of::<T>().checked_mul(len)?.checked_add(alignment)?;
+        let layout = Layout::array::<u8>(bytes).ok()?;
+        // SAFETY: the size is at least `alignment`, so not zero.
+        let block = NonNull::new(unsafe { alloc_zeroed(layout) })?;
+        let padding = block.addr().get().wrapping_neg() % alignment;
+        // SAFETY: `padding` is less than the `alignment` spare bytes of the block.
+        let first = unsafe { block.add(padding) }.cast();
+        let elements = NonNull::slice_from_raw_parts(first, len);
+        Some(Self {
+            block,
+            layout,
+            elements,
+        })
+    }
+}
+
+impl<T> Allocation<T> {
+    pub fn as_slice(&self) -> &[T] {
+        // SAFETY: the elements are aligned, inside the block and valid, since they began as zeros,
+        // which are a value of every `DeviceCopy`. `&self` keeps writers away.
+        unsafe { self.elements.as_ref() }
+    }
+
+    pub fn as_mut_slice(&mut self) -> &mut [T] {
+        // SAFETY: as in `as_slice`, and `&mut self` makes this the only reference.
+        unsafe { self.elements.as_mut() }
+    }
+}
+
+impl<T> Drop for Allocation<T> {
+    fn drop(&mut self) {
+        // SAFETY: `block` came from `alloc_zeroed` with this layout, and is freed only here.
+        unsafe { dealloc(self.block.as_ptr(), self.layout) }
+    }
+}
