@@ -1,4 +1,35 @@
 //! The procedural macros of `kernel-runtime`. Depend on that crate, which documents them.
 
+// A comment here would be appended to the documentation there.
+#![allow(missing_docs)]
+
+mod derive;
+mod emit;
+mod launch;
 mod runtime_path;
+mod source_file;
 mod syntax;
+
+use proc_macro::TokenStream;
+use runtime_path::Runtime;
+
+#[proc_macro_attribute]
+pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
+    emit::kernel(options.into(), item.into(), &Runtime::find()).into()
+}
+
+#[proc_macro_attribute]
+pub fn device(_options: TokenStream, _item: TokenStream) -> TokenStream {
+    quote::quote!(::core::compile_error!("device functions are not generated yet");).into()
+}
+
+#[proc_macro_derive(DeviceCopy)]
+pub fn device_copy(item: TokenStream) -> TokenStream {
+    derive::device_copy(item.into(), &Runtime::find()).into()
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn launch(input: TokenStream) -> TokenStream {
+    launch::expand(input.into()).into()
+}

@@ -3,6 +3,7 @@
 // Generated code names this crate so, in its own tests too.
 extern crate self as kernel_runtime;
 
+mod builtins;
 mod card;
 mod diagnostic;
 mod dim3;
@@ -10,23 +11,30 @@ mod engine;
 mod gpu;
 mod kernel;
 mod launch;
+mod macros;
 mod memory;
+pub mod prelude;
 
+pub use builtins::*;
 pub use card::{Card, LimitedBy, Occupancy, RegisterAllocation};
 pub use diagnostic::{Error, Finding, FindingKind, Site};
 pub use dim3::Dim3;
 pub use gpu::{Engine, Gpu};
 pub use kernel::{Kernel, Mut, Params, Ref};
 pub use launch::{Event, Report, Stream};
+pub use macros::{DeviceCopy, device, kernel};
 pub use memory::vector::*;
 pub use memory::{DeviceBuffer, DeviceCopy, DeviceSlice, DeviceSliceMut};
 
 /// What generated code needs. None of it is a promise.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::diagnostic::{Location, Source, Spot};
+    pub use kernel_macros::launch as expand_launch;
+
+    pub use crate::diagnostic::{FindingKind, Location, Source, Spot};
+    pub use crate::dim3::Dim3;
     pub use crate::engine::{Plan, Request, Survey};
-    pub use crate::kernel::limits::{Held, Known, read, refuse, rules};
+    pub use crate::kernel::limits::{Held, Known, read, read_size, refuse, rules};
     pub use crate::kernel::{
         Definition, Kinds, Mut, Options, Pair, Ref, StartKernelsWithTheLaunchMacro, definition_of,
     };

@@ -76,6 +76,11 @@ impl Known {
         Self::Axes([x.integer(), y.integer(), z.integer()])
     }
 
+    /// As `Dim3::from`.
+    pub const fn into_shape(self) -> Self {
+        Self::Axes(self.axes())
+    }
+
     /// A field of a tuple or a `Dim3`.
     pub const fn axis(self, index: usize) -> Self {
         match self {
@@ -145,7 +150,7 @@ impl Known {
 
     /// The value as a grid or block, if each axis is a `usize`.
     pub const fn dim3(self) -> Option<Dim3> {
-        let shape = Self::Axes(self.axes());
+        let shape = self.into_shape();
         match (
             shape.axis(0).count(),
             shape.axis(1).count(),

@@ -14,4 +14,4 @@ pub mod rules;
 
 pub use hold::{Held, HiddenRules, HoldAnyBlock, Rules};
 pub use known::Known;
-pub use read::{ReadAnything, ReadSize, read};
+pub use read::{ReadAnything, ReadSize, read, read_size};

@@ -30,6 +30,10 @@ pub trait Integer {
 }
 
 /// A type that can be a size, whose `FIELDS` are integers inside it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a size",
+    label = "write an integer; `block` also takes a tuple of two or three, or a `Dim3`"
+)]
 pub trait Size {
     const FIELDS: [Option<Field>; 3];
 }
@@ -45,6 +49,7 @@ macro_rules! integers {
             const RANGE: Range = Range { signed: Self::MIN != 0, bits: Self::BITS };
         }
 
+        #[diagnostic::do_not_recommend]
         impl Size for $integer {
             const FIELDS: [Option<Field>; 3] = [Field::of::<Self>(0), None, None];
         }
@@ -53,6 +58,7 @@ macro_rules! integers {
 
 integers!(i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize);
 
+#[diagnostic::do_not_recommend]
 impl<X: Integer, Y: Integer> Size for (X, Y) {
     const FIELDS: [Option<Field>; 3] = [
         Field::of::<X>(offset_of!(Self, 0)),
@@ -61,6 +67,7 @@ impl<X: Integer, Y: Integer> Size for (X, Y) {
     ];
 }
 
+#[diagnostic::do_not_recommend]
 impl<X: Integer, Y: Integer, Z: Integer> Size for (X, Y, Z) {
     const FIELDS: [Option<Field>; 3] = [
         Field::of::<X>(offset_of!(Self, 0)),
@@ -69,6 +76,7 @@ impl<X: Integer, Y: Integer, Z: Integer> Size for (X, Y, Z) {
     ];
 }
 
+#[diagnostic::do_not_recommend]
 impl Size for Dim3 {
     const FIELDS: [Option<Field>; 3] = [
         Field::of::<usize>(offset_of!(Self, x)),
@@ -91,7 +99,7 @@ impl<T> Reader<T> for () {
 /// The first choice of method lookup, for a type that can be a size.
 pub trait ReadSize: Sized {
     /// The reader that reads the size.
-    fn reader(self) -> Self {
+    fn __reader(self) -> Self {
         self
     }
 }
@@ -101,13 +109,22 @@ impl<T: Size> ReadSize for Subject<T> {}
 /// The second choice, for any type.
 pub trait ReadAnything {
     /// The reader that reads nothing.
-    fn reader(&self) {}
+    fn __reader(&self) {}
 }
 
 impl<T> ReadAnything for Subject<T> {}
 
-/// `value` as a size, if its type can be one. Call it as `read(&VALUE, |it| it.reader())`.
+/// `value` as a size, if its type can be one. Call it as `read(&VALUE, |it| it.__reader())`.
 pub const fn read<T, R: Reader<T>>(value: &T, _pick: fn(Subject<T>) -> R) -> Known {
+    read_with::<T, R>(value)
+}
+
+/// `value`, which must be a size.
+pub const fn read_size<T: Size>(value: &T) -> Known {
+    read_with::<T, Subject<T>>(value)
+}
+
+const fn read_with<T, R: Reader<T>>(value: &T) -> Known {
     let mut axes = [Known::literal(1); 3];
     let mut count = 0;
     while count < 3
@@ -151,29 +168,29 @@ mod tests {
 
     #[test]
     fn reads_every_kind_of_size() {
-        assert_eq!(read(&-3_i16, |it| it.reader()).integer(), Some(-3));
+        assert_eq!(read(&-3_i16, |it| it.__reader()).integer(), Some(-3));
         assert_eq!(
-            read(&u64::MAX, |it| it.reader()).integer(),
+            read(&u64::MAX, |it| it.__reader()).integer(),
             Some(u64::MAX.into())
         );
         assert_eq!(
-            read(&(200_u8, -7_i64), |it| it.reader()).axes(),
+            read(&(200_u8, -7_i64), |it| it.__reader()).axes(),
             [200, -7, 1].map(Some)
         );
         assert_eq!(
-            read(&(1_u8, 2_u128, 3), |it| it.reader()).axes(),
+            read(&(1_u8, 2_u128, 3), |it| it.__reader()).axes(),
             [1, 2, 3].map(Some)
         );
         assert_eq!(
-            read(&Dim3::new(4, 5, 6), |it| it.reader()).axes(),
+            read(&Dim3::new(4, 5, 6), |it| it.__reader()).axes(),
             [4, 5, 6].map(Some)
         );
     }
 
     #[test]
     fn the_rest_is_unknown() {
-        assert_eq!(read(&2.5, |it| it.reader()), Known::Unknown);
-        assert_eq!(read(&"16", |it| it.reader()), Known::Unknown);
-        assert_eq!(read(&u128::MAX, |it| it.reader()), Known::Unknown);
+        assert_eq!(read(&2.5, |it| it.__reader()), Known::Unknown);
+        assert_eq!(read(&"16", |it| it.__reader()), Known::Unknown);
+        assert_eq!(read(&u128::MAX, |it| it.__reader()), Known::Unknown);
     }
 }

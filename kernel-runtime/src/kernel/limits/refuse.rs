@@ -194,11 +194,6 @@ pub const fn arch_option(arch: &str) -> Message {
 
 /// Refuses a `block` option that no launch could meet.
 pub const fn block_option(size: Known, launch_bounds: Known, arch: Option<Card>) -> Message {
-    if matches!(size, Known::Unknown) {
-        return Message::new(
-            "`block` must be an integer, a tuple of two or three integers, or a `Dim3`: write it like `block = (16, 16)`",
-        );
-    }
     let refusal = block(size, arch);
     if refusal.get().is_some() || launch_bounds_option(launch_bounds, arch).get().is_some() {
         return refusal;

@@ -1,0 +1,159 @@
+//! The `fn` item that stands for a kernel, which returns the kernel's definition.
+
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
+use quote::{quote, quote_spanned};
+use syn::parse::{ParseStream, Parser};
+use syn::spanned::Spanned;
+use syn::visit_mut::{self, VisitMut};
+use syn::{AttrStyle, Attribute, Error, Generics, Lifetime, Token, Visibility, parse_quote};
+
+use super::options::Emitter;
+use crate::runtime_path::Runtime;
+use crate::source_file;
+use crate::syntax::{Function, Options, Param, ParamKind};
+
+/// The tuples that implement the runtime's `Params` go this far.
+const MOST_PARAMETERS: usize = 32;
+
+/// Expands `#[kernel(options)] item`.
+pub(crate) fn kernel(options: TokenStream, item: TokenStream, rt: &Runtime) -> TokenStream {
+    let parse = || {
+        let function = Function::parse_kernel(item.clone())?;
+        if let Some(extra) = function.params.get(MOST_PARAMETERS) {
+            let count = function.params.len();
+            let message = format!(
+                "the kernel has {count} parameters, and the limit is {MOST_PARAMETERS}; gather values into a `Copy` struct"
+            );
+            return Err(Error::new_spanned(&extra.pattern, message));
+        }
+        Ok((syn::parse2(options)?, function))
+    };
+    match parse() {
+        Ok((options, function)) => shell(&options, &function, rt),
+        Err(error) => stub(item, error, rt),
+    }
+}
+
+fn shell(options: &Options, function: &Function, rt: &Runtime) -> TokenStream {
+    let Function {
+        vis, name, items, ..
+    } = function;
+    let attrs = function.attrs.iter().map(|attr| Attribute {
+        style: AttrStyle::Outer,
+        ..attr.clone()
+    });
+    let mut lifetimes = NameElided { any: false };
+    let params: Vec<_> = function
+        .params
+        .iter()
+        .map(|param| param_type(param, &mut lifetimes, rt))
+        .collect();
+    let mut generics = function.generics.clone();
+    if lifetimes.any {
+        let lifetime = NameElided::lifetime();
+        generics.params.insert(0, parse_quote!(#lifetime));
+    }
+    let where_clause = &generics.where_clause;
+
+    let emitter = Emitter {
+        options,
+        function,
+        rt,
+    };
+    let (rules, value) = (emitter.rules(), emitter.value());
+    let (checks, static_shared_check) = (emitter.checks(), emitter.static_shared_check());
+    let unraw = |name: &Ident| syn::ext::IdentExt::unraw(name).to_string();
+    let text = unraw(name);
+    let names = function
+        .params
+        .iter()
+        .map(|param| param.name().map_or("_".to_owned(), unraw));
+    let location = source_file::location(name.span(), name.span(), &text, rt);
+    let entry = super::entry(function, rt, options.fast_math);
+    let value_name = Ident::new("__options", Span::mixed_site());
+    quote! {
+        #(#attrs)*
+        #vis fn #name #generics(
+            _: #rt::StartKernelsWithTheLaunchMacro,
+        ) -> #rt::Definition<(#(#params,)*), #rules> #where_clause {
+            #checks
+            let #value_name = #value;
+            // The items of the body must not hide the names in the options.
+            {
+                #(#items)*
+                #static_shared_check
+                return #rt::Definition::new(#text, &[#(#names),*], #location, #value_name, #entry);
+            }
+        }
+    }
+}
+
+fn param_type(param: &Param, lifetimes: &mut NameElided, rt: &Runtime) -> TokenStream {
+    let mut ty = param.ty.clone();
+    lifetimes.visit_type_mut(&mut ty);
+    let span = Span::call_site().located_at(ty.span());
+    match param.kind {
+        ParamKind::Value => quote!(#ty),
+        ParamKind::Read => quote_spanned!(span=> #rt::Ref<#ty>),
+        ParamKind::Write => quote_spanned!(span=> #rt::Mut<#ty>),
+    }
+}
+
+/// Names the lifetimes that a parameter's type leaves out, as a return type can't.
+struct NameElided {
+    any: bool,
+}
+
+impl NameElided {
+    fn lifetime() -> Lifetime {
+        Lifetime::new("'__launch", Span::call_site())
+    }
+}
+
+impl VisitMut for NameElided {
+    fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
+        if lifetime.ident == "_" {
+            (*lifetime, self.any) = (Self::lifetime(), true);
+        }
+    }
+
+    fn visit_type_reference_mut(&mut self, reference: &mut syn::TypeReference) {
+        reference
+            .lifetime
+            .get_or_insert_with(|| Lifetime::new("'_", Span::call_site()));
+        visit_mut::visit_type_reference_mut(self, reference);
+    }
+
+    // These have elision rules of their own.
+    fn visit_type_fn_ptr_mut(&mut self, _: &mut syn::TypeFnPtr) {}
+    fn visit_parenthesized_generic_arguments_mut(
+        &mut self,
+        _: &mut syn::ParenthesizedGenericArguments,
+    ) {
+    }
+    fn visit_expr_mut(&mut self, _: &mut syn::Expr) {}
+}
+
+/// Reports the error as the return type of a shell. rustc says nothing more about an expression
+/// whose type is in error, so launches of the kernel add no messages.
+fn stub(item: TokenStream, error: Error, rt: &Runtime) -> TokenStream {
+    let header = |input: ParseStream| {
+        Attribute::parse_outer(input)?;
+        let vis: Visibility = input.parse()?;
+        while input.parse::<Token![fn]>().is_err() {
+            input.parse::<TokenTree>()?;
+        }
+        let (name, generics): (Ident, Generics) = (input.parse()?, input.parse()?);
+        input.parse::<TokenStream>()?;
+        Ok(quote!(#vis fn #name #generics))
+    };
+    let mut errors = error.into_iter().map(Error::into_compile_error);
+    let Ok(header) = header.parse2(item.clone()) else {
+        return errors.chain([item]).collect();
+    };
+    let first = errors.next();
+    quote! {
+        #header(_: #rt::StartKernelsWithTheLaunchMacro) -> #first { loop {} }
+        #(#errors)*
+    }
+}

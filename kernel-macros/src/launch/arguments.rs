@@ -1,0 +1,80 @@
+//! Hands each argument to the slot of its parameter, and starts the launch.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{quote, quote_spanned};
+use syn::{Expr, UnOp};
+
+use super::known::is_constant_name;
+use super::local;
+use super::parse::Launch;
+use crate::emit::Extent;
+use crate::syntax::{as_name, unwrapped};
+
+pub(super) fn emit(
+    launch: &Launch,
+    definition: &Ident,
+    location: &Ident,
+    call: &Ident,
+    rt: &TokenStream,
+) -> TokenStream {
+    let count = launch.arguments.len();
+    let slots: Vec<_> = (0..count)
+        .map(|index| local(&format!("__slot{index}")))
+        .collect();
+    let (mut pairings, mut takes) = (Vec::new(), Vec::new());
+    for (argument, slot) in launch.arguments.iter().zip(&slots) {
+        if is_place(argument) {
+            // A place goes to `take` as it is, so that a `&mut` in it is reborrowed. Its type is
+            // noted first, before an earlier argument can have borrowed it.
+            pairings.push(quote! {
+                let #slot = if false { #slot.pair(&#argument) } else { #rt::Pair::UNSEEN };
+            });
+            takes.push(quote!({ #slot }.take(#argument)));
+        } else {
+            // `held.0` spans the user's expression, so rustc blames that for a wrong type.
+            let Extent { first, last } = Extent::of(argument);
+            let held = Ident::new("kernel_argument", first);
+            let field = syn::Index {
+                index: 0,
+                span: last,
+            };
+            takes.push(quote!(match (#argument,) { #held => #slot.pair(&#held.#field).take(#held.#field) }));
+        }
+    }
+    let blamed = Span::mixed_site().located_at(launch.parentheses);
+    let mut given = proc_macro2::Literal::usize_unsuffixed(count);
+    given.set_span(launch.parentheses);
+    let counted = Ident::new(&definition.to_string(), blamed);
+    let counted = quote_spanned!(blamed=> #definition.count().given::<#given, _>(#counted));
+    let [bound, error] = ["__bound", "__error"].map(local);
+    quote!({
+        let #definition = #counted;
+        let (#(#slots,)*) = #definition.slots();
+        #(#pairings)*
+        match #definition.bind(#location, (#(#takes,)*)) {
+            ::core::result::Result::Ok(#bound) => #rt::launch(#definition, #call, #bound),
+            ::core::result::Result::Err(#error) => ::core::result::Result::Err(#error),
+        }
+    })
+}
+
+/// Whether `expr` is a variable or a part of one, and can be written twice to no effect.
+fn is_place(expr: &Expr) -> bool {
+    match unwrapped(expr) {
+        Expr::Field(field) => is_place(&field.base),
+        Expr::Index(index) => is_place(&index.expr) && is_plain_index(&index.index),
+        Expr::Unary(unary) => matches!(unary.op, UnOp::Deref(_)) && is_place(&unary.expr),
+        // `None` and its like need the parameter to tell their type.
+        other => {
+            as_name(other).is_some_and(|name| !name.to_string().starts_with(char::is_uppercase))
+        }
+    }
+}
+
+fn is_plain_index(expr: &Expr) -> bool {
+    match unwrapped(expr) {
+        Expr::Lit(_) => true,
+        Expr::Binary(binary) => is_plain_index(&binary.left) && is_plain_index(&binary.right),
+        other => is_place(other) || as_name(other).is_some_and(is_constant_name),
+    }
+}

@@ -1,0 +1,73 @@
+//! `launch!(kernel<<<grid, block>>>(arguments))`
+
+mod arguments;
+mod checks;
+mod known;
+mod parse;
+mod scope;
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::quote;
+
+use crate::emit::Extent;
+use crate::source_file;
+use parse::Launch;
+
+/// Expands the tokens of a launch, which follow the path of the runtime's `__private` in brackets.
+pub(crate) fn expand(input: TokenStream) -> TokenStream {
+    let mut tokens = input.into_iter();
+    let Some(proc_macro2::TokenTree::Group(runtime)) = tokens.next() else {
+        return syn::Error::new(Span::call_site(), "use `kernel_runtime::launch!`")
+            .into_compile_error();
+    };
+    match Launch::parse(tokens.collect()) {
+        Ok(launch) => emit(&launch, &runtime.stream()),
+        Err(error) => error.into_compile_error(),
+    }
+}
+
+/// A variable that the user's expressions can't see.
+fn local(name: &str) -> Ident {
+    Ident::new(name, Span::mixed_site())
+}
+
+fn emit(launch: &Launch, rt: &TokenStream) -> TokenStream {
+    let Launch {
+        kernel,
+        grid,
+        block,
+        ..
+    } = launch;
+    let [definition, location, call] = ["__definition", "__location", "__call"].map(local);
+    let here = location_of(launch, rt);
+    let shared = launch.shared.iter();
+    let checks = checks::emit(launch, &definition, rt);
+    let run = arguments::emit(launch, &definition, &location, &call, rt);
+    // A `match` keeps the stream's temporaries alive; those of the sizes end with their `let`.
+    let run = match &launch.stream {
+        Some(stream) => quote!(match #call.stream(#stream) { #call => #run }),
+        None => run,
+    };
+    let borrowed = Extent::of(kernel).borrow(kernel);
+    quote!({
+        use #rt::launch_methods::*;
+        let #location: &'static #rt::Location = #here;
+        let #definition = #rt::definition_of(#borrowed);
+        let #call = #rt::LaunchCall::new(#location, ::core::cfg!(debug_assertions), #grid, #block)
+            #(.shared(#shared))*;
+        #checks
+        #run
+    })
+}
+
+fn location_of(launch: &Launch, rt: &TokenStream) -> TokenStream {
+    let (kernel, chevron) = (Extent::of(&launch.kernel).first, launch.opening);
+    // In a `macro_rules!`, the kernel may have been written somewhere else.
+    let beside = kernel.file() == chevron.file() && kernel.start().line == chevron.start().line;
+    source_file::location(
+        if beside { kernel } else { chevron },
+        launch.parentheses,
+        "",
+        rt,
+    )
+}

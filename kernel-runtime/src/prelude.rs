@@ -1,0 +1,7 @@
+//! What a program with kernels needs: `use kernel_runtime::prelude::*;`
+
+pub use crate::builtins::*;
+pub use crate::memory::vector::*;
+pub use crate::{
+    Card, DeviceBuffer, DeviceCopy, Dim3, Gpu, Kernel, Mut, Ref, Stream, device, kernel, launch,
+};
