@@ -63,6 +63,7 @@ fn sizes_of_every_form() {
     assert_shape!([<<<2, 3>>>] [2, 1, 1], [3, 1, 1]);
     assert_shape!([<<<2_u8, 3_i128,>>>] [2, 1, 1], [3, 1, 1]);
     assert_shape!([<<<(2, 3_u64), (4_i8, 5, 6)>>>] [2, 3, 1], [4, 5, 6]);
+    assert_shape!([<<<5_000_000_000 / 1_000_000_000, 1 << 40 >> 39>>>] [5, 1, 1], [2, 1, 1]);
     assert_shape!([<<<TILE, CUBE>>>] [4, 2, 1], [2, 3, 4]);
     assert_shape!([<<<TILE.1, (CUBE.z, ops::BLOCK)>>>] [2, 1, 1], [4, 3, 1]);
     assert_shape!([<<<Dim3::from(2), Dim3 { z: 2, ..CUBE }>>>] [2, 1, 1], [2, 3, 2]);

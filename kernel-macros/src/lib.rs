@@ -5,6 +5,8 @@
 
 mod derive;
 mod emit;
+#[cfg(test)]
+mod fuzz;
 mod launch;
 mod runtime_path;
 mod source_file;

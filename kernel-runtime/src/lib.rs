@@ -36,7 +36,8 @@ pub mod __private {
     pub use crate::engine::{Plan, Request, Survey};
     pub use crate::kernel::limits::{Held, Known, read, read_size, refuse, rules};
     pub use crate::kernel::{
-        Definition, Kinds, Mut, Options, Pair, Ref, StartKernelsWithTheLaunchMacro, definition_of,
+        Definition, Kinds, Launched, Mut, Options, Pair, Ref, StartKernelsWithTheLaunchMacro,
+        check_element, check_value,
     };
     pub use crate::launch::{LaunchCall, launch};
     pub use crate::memory::{Data, DeviceCopy, Layout, ReadArg, WriteArg, assert_castable};
@@ -44,7 +45,9 @@ pub mod __private {
     /// The traits whose methods `launch!` calls, by no name that could hide one of the user's.
     pub mod launch_methods {
         pub use crate::kernel::limits::{HiddenRules as _, HoldAnyBlock as _};
-        pub use crate::kernel::{TakeAdapted as _, TakeBorrowed as _, TakeValue as _};
+        pub use crate::kernel::{
+            NotAKernel as _, TakeAdapted as _, TakeBorrowed as _, TakeValue as _,
+        };
     }
 
     /// The same for `read`.

@@ -10,7 +10,8 @@ use syn::{AttrStyle, Attribute, Error, Generics, Lifetime, Token, Visibility, pa
 use super::options::Emitter;
 use crate::runtime_path::Runtime;
 use crate::source_file;
-use crate::syntax::{Function, Options, Param, ParamKind};
+use crate::syntax::function::innermost_element;
+use crate::syntax::{Function, Options, Param, ParamKind, mentions};
 
 /// The tuples that implement the runtime's `Params` go this far.
 const MOST_PARAMETERS: usize = 32;
@@ -62,6 +63,12 @@ fn shell(options: &Options, function: &Function, rt: &Runtime) -> TokenStream {
     };
     let (rules, value) = (emitter.rules(), emitter.value());
     let (checks, static_shared_check) = (emitter.checks(), emitter.static_shared_check());
+    let param_checks = function
+        .params
+        .iter()
+        .filter_map(|param| param_check(param, &emitter));
+    let definition =
+        quote!(#rt::Definition<(#(#params,)*), (#rules, [(); { #(#param_checks)* 0 }])>);
     let unraw = |name: &Ident| syn::ext::IdentExt::unraw(name).to_string();
     let text = unraw(name);
     let names = function
@@ -70,20 +77,19 @@ fn shell(options: &Options, function: &Function, rt: &Runtime) -> TokenStream {
         .map(|param| param.name().map_or("_".to_owned(), unraw));
     let location = source_file::location(name.span(), name.span(), &text, rt);
     let entry = super::entry(function, rt, options.fast_math);
-    let value_name = Ident::new("__options", Span::mixed_site());
+
     quote! {
         #(#attrs)*
         #vis fn #name #generics(
             _: #rt::StartKernelsWithTheLaunchMacro,
-        ) -> #rt::Definition<(#(#params,)*), #rules> #where_clause {
+        ) -> #definition #where_clause {
             #checks
-            let #value_name = #value;
-            // The items of the body must not hide the names in the options.
-            {
+            // The items of the body have a block of their own, so that they hide no name in an option.
+            <#definition>::new(#text, &[#(#names),*], #location, #value, {
                 #(#items)*
                 #static_shared_check
-                return #rt::Definition::new(#text, &[#(#names),*], #location, #value_name, #entry);
-            }
+                #entry
+            })
         }
     }
 }
@@ -97,6 +103,19 @@ fn param_type(param: &Param, lifetimes: &mut NameElided, rt: &Runtime) -> TokenS
         ParamKind::Read => quote_spanned!(span=> #rt::Ref<#ty>),
         ParamKind::Write => quote_spanned!(span=> #rt::Mut<#ty>),
     }
+}
+
+/// Refuses the type of a parameter where it is written. One that is generic has a bound instead.
+fn param_check(param: &Param, emitter: &Emitter) -> Option<TokenStream> {
+    let rt = emitter.rt;
+    let (check, ty) = match param.kind {
+        ParamKind::Value => (quote!(check_value), &param.ty),
+        _ => (quote!(check_element), innermost_element(&param.ty)),
+    };
+    let mut lifetimes = emitter.function.generics.lifetimes();
+    let borrows =
+        lifetimes.any(|param| mentions(quote!(#ty), |word| *word == param.lifetime.ident));
+    (!borrows && !emitter.is_generic(ty)).then(|| quote!(#rt::#check::<#ty>();))
 }
 
 /// Names the lifetimes that a parameter's type leaves out, as a return type can't.
@@ -134,7 +153,7 @@ impl VisitMut for NameElided {
     fn visit_expr_mut(&mut self, _: &mut syn::Expr) {}
 }
 
-/// Reports the error as the return type of a shell. rustc says nothing more about an expression
+/// Reports the error inside the return type of a shell. rustc says nothing more about an expression
 /// whose type is in error, so launches of the kernel add no messages.
 fn stub(item: TokenStream, error: Error, rt: &Runtime) -> TokenStream {
     let header = |input: ParseStream| {
@@ -153,7 +172,7 @@ fn stub(item: TokenStream, error: Error, rt: &Runtime) -> TokenStream {
     };
     let first = errors.next();
     quote! {
-        #header(_: #rt::StartKernelsWithTheLaunchMacro) -> #first { loop {} }
+        #header(_: #rt::StartKernelsWithTheLaunchMacro) -> #rt::Definition<(), [(); #first]> { loop {} }
         #(#errors)*
     }
 }

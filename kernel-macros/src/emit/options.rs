@@ -3,12 +3,12 @@
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 use syn::visit::Visit;
-use syn::{Block, Expr, Item, Type};
+use syn::{Block, Expr, Item};
 
 use super::{Extent, panic_if_refused};
 use crate::runtime_path::Runtime;
 use crate::syntax::shared::SharedDeclaration;
-use crate::syntax::{Function, Options, as_name, mentions, unwrapped, unwrapped_type};
+use crate::syntax::{Function, Options, mentions};
 
 pub(super) struct Emitter<'a> {
     pub(super) options: &'a Options,
@@ -49,22 +49,22 @@ impl Emitter<'_> {
         })
     }
 
-    /// The `L` of the kernel's `Definition`. An option that is computed from generics can't stand
-    /// in a type, and is left to the launch.
+    /// The rules in the `L` of the kernel's `Definition`. An option that depends on generics is left to
+    /// the launch.
     pub(super) fn rules(&self) -> TokenStream {
         let Self { options, rt, .. } = *self;
         let concrete = |value: &&Expr| !self.is_generic(value);
-        let arch = options
-            .arch
-            .as_ref()
-            .filter(concrete)
-            .map(|arch| quote!(#rt::rules::arch(#arch)));
+        let arch = options.arch.as_ref().filter(concrete).map(|arch| {
+            let arch = as_text(arch);
+            quote!(#rt::rules::arch(#arch))
+        });
         let with_digits = |threads| quote!({ #threads }, { #rt::rules::high(#threads) }, { #rt::rules::low(#threads) });
 
         // Each of these implies the next, as the checks make sure.
-        let block = if let Some(shape) = options.block.as_ref().and_then(|block| self.shape(block))
-        {
-            quote!(OnlyBlock<#shape>)
+        let block = if let Some(block) = options.block.as_ref().filter(concrete) {
+            let block = self.known(Some(block));
+            let shape = quote!(#rt::rules::block(#block));
+            quote!(OnlyBlock<{ #shape.x > 0 }, { #shape.x }, { #shape.y }, { #shape.z }>)
         } else if let Some(threads) = options.launch_bounds.as_ref().filter(concrete) {
             let threads = self.known(Some(threads));
             let threads = with_digits(quote!(#rt::rules::launch_bounds(#threads)));
@@ -79,42 +79,7 @@ impl Emitter<'_> {
             let axes = [quote!(#arch.max_grid_dim.x), quote!(#arch.max_grid_dim.z)];
             quote!(ArchGrid<{ #rt::rules::sm(#arch) }, #({ #axes }, { #rt::rules::bits(#axes) }),*>)
         });
-        quote!((#rt::rules::#block, #rt::rules::#grid))
-    }
-
-    /// The arguments of `OnlyBlock`.
-    fn shape(&self, block: &Expr) -> Option<TokenStream> {
-        let rt = self.rt;
-        if !self.is_generic(block) {
-            let known = self.known(Some(block));
-            let shape = quote!(#rt::rules::block(#known));
-            return Some(quote!({ #shape.x > 0 }, { #shape.x }, { #shape.y }, { #shape.z }));
-        }
-        let written: Vec<_> = match unwrapped(block) {
-            Expr::Tuple(tuple) if tuple.elems.len() <= 3 => tuple.elems.iter().collect(),
-            other => vec![other],
-        };
-        let axes = (0..3).map(|axis| match written.get(axis) {
-            None => Some(quote!(1)),
-            Some(length) if self.is_generic(length) => {
-                self.usize_parameter(length).map(ToTokens::to_token_stream)
-            }
-            Some(length) => Some(quote!({ (#length) as ::core::primitive::usize })),
-        });
-        let axes = axes.collect::<Option<Vec<_>>>()?;
-        Some(quote!(true, #(#axes),*))
-    }
-
-    fn usize_parameter(&self, expr: &Expr) -> Option<&Ident> {
-        let name = as_name(expr)?;
-        let param = self
-            .function
-            .generics
-            .const_params()
-            .find(|param| param.ident == *name)?;
-        let is_usize =
-            matches!(unwrapped_type(&param.ty), Type::Path(ty) if ty.path.is_ident("usize"));
-        is_usize.then_some(&param.ident)
+        quote!(#rt::rules::#block, #rt::rules::#grid)
     }
 
     /// Statements that refuse values that no launch could meet.
@@ -143,10 +108,10 @@ impl Emitter<'_> {
             let known = self.known(Some(value.as_ref()?));
             Some(self.check(quote!(#rt::refuse::#refuse(#known, #context)), value))
         });
-        let arch = options
-            .arch
-            .iter()
-            .map(|arch| self.check(quote!(#rt::refuse::arch_option(#arch)), arch));
+        let arch = options.arch.iter().map(|arch| {
+            let text = as_text(arch);
+            self.check(quote!(#rt::refuse::arch_option(#text)), arch)
+        });
         arch.chain(sizes).collect()
     }
 
@@ -178,7 +143,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn is_generic(&self, code: &impl ToTokens) -> bool {
+    pub(super) fn is_generic(&self, code: &impl ToTokens) -> bool {
         let tokens = code.to_token_stream();
         mentions(tokens.clone(), |word| word == "Self") || self.function.depends_on_generics(tokens)
     }
@@ -194,12 +159,20 @@ impl Emitter<'_> {
     /// An `Option<Card>`.
     fn arch(&self) -> TokenStream {
         let rt = self.rt;
-        let arch = self.options.arch.as_ref();
+        let arch = self.options.arch.as_ref().map(as_text);
         arch.map_or(
             quote!(::core::option::Option::None),
             |arch| quote!(#rt::refuse::capability(#arch)),
         )
     }
+}
+
+/// Gives every copy of `value` the same error if it is no `&str`, so that rustc shows one.
+fn as_text(value: &Expr) -> TokenStream {
+    quote!({
+        let __text: &::core::primitive::str = #value;
+        __text
+    })
 }
 
 /// Whether a declaration is always compiled, with a type that means the same at the top of the

@@ -7,10 +7,12 @@ mod parse;
 mod scope;
 
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::quote;
+use quote::{quote, quote_spanned};
+use syn::{Expr, ExprLit, Lit};
 
 use crate::emit::Extent;
 use crate::source_file;
+use crate::syntax::unwrapped;
 use parse::Launch;
 
 /// Expands the tokens of a launch, which follow the path of the runtime's `__private` in brackets.
@@ -32,15 +34,11 @@ fn local(name: &str) -> Ident {
 }
 
 fn emit(launch: &Launch, rt: &TokenStream) -> TokenStream {
-    let Launch {
-        kernel,
-        grid,
-        block,
-        ..
-    } = launch;
+    let kernel = &launch.kernel;
+    let [grid, block] = [&launch.grid, &launch.block].map(widened);
     let [definition, location, call] = ["__definition", "__location", "__call"].map(local);
     let here = location_of(launch, rt);
-    let shared = launch.shared.iter();
+    let shared = launch.shared.iter().map(widened);
     let checks = checks::emit(launch, &definition, rt);
     let run = arguments::emit(launch, &definition, &location, &call, rt);
     // A `match` keeps the stream's temporaries alive; those of the sizes end with their `let`.
@@ -48,16 +46,36 @@ fn emit(launch: &Launch, rt: &TokenStream) -> TokenStream {
         Some(stream) => quote!(match #call.stream(#stream) { #call => #run }),
         None => run,
     };
-    let borrowed = Extent::of(kernel).borrow(kernel);
+    let at = Span::mixed_site().located_at(Extent::of(kernel).first);
+    let kernel = quote_spanned!(at=> #rt::Launched(&(#kernel)).definition());
     quote!({
         use #rt::launch_methods::*;
         let #location: &'static #rt::Location = #here;
-        let #definition = #rt::definition_of(#borrowed);
+        let #definition = #kernel;
         let #call = #rt::LaunchCall::new(#location, ::core::cfg!(debug_assertions), #grid, #block)
             #(.shared(#shared))*;
         #checks
         #run
     })
+}
+
+/// Gives a size made of bare literals the widest type, so that `5_000_000_000 / 256` is no `i32`.
+fn widened(size: &Expr) -> TokenStream {
+    fn is_untyped(expr: &Expr) -> bool {
+        match unwrapped(expr) {
+            Expr::Lit(ExprLit {
+                lit: Lit::Int(literal),
+                ..
+            }) => literal.suffix().is_empty(),
+            Expr::Binary(binary) => is_untyped(&binary.left) && is_untyped(&binary.right),
+            _ => false,
+        }
+    }
+    if is_untyped(size) {
+        quote!(::core::convert::identity::<::core::primitive::i128>(#size))
+    } else {
+        quote!(#size)
+    }
 }
 
 fn location_of(launch: &Launch, rt: &TokenStream) -> TokenStream {

@@ -57,11 +57,16 @@ impl Mismatch {
 
 /// Takes the argument of a value parameter.
 pub trait TakeValue<T> {
+    /// `T`, by a name that keeps rustc from blaming the result for a wrong argument.
+    type Arg;
+
     /// The argument.
-    fn take(self, value: T) -> Result<T, Mismatch>;
+    fn take(self, value: T) -> Result<Self::Arg, Mismatch>;
 }
 
 impl<T: Copy, A> TakeValue<T> for Pair<T, A> {
+    type Arg = T;
+
     #[inline]
     fn take(self, value: T) -> Result<T, Mismatch> {
         Ok(value)

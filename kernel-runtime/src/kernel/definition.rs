@@ -7,26 +7,38 @@ use super::{Options, Params};
 use crate::diagnostic::{Error, Finding, Location};
 use crate::engine::{Request, Survey};
 
-/// The one parameter of a kernel's shell. Its name is the advice in rustc's error for a kernel
-/// that is called like a function.
-#[derive(Clone, Copy, Debug)]
-pub struct StartKernelsWithTheLaunchMacro;
+/// A pair of a kernel's parameters and limits.
+///
+/// `#[kernel]` checks each parameter's type in a constant inside the limits. If that fails, rustc
+/// keeps quiet about every bound that mentions them, as this one does.
+pub trait Signature {
+    /// The generated code of the kernel.
+    type Entry: Copy;
+}
 
-/// The generated code of a kernel.
-pub type Entry<P> = for<'r, 'a> fn(Request<'r, <P as Params>::Args<'a>>) -> Result<(), Finding>;
+#[diagnostic::do_not_recommend]
+impl<P: Params, L> Signature for (P, L) {
+    type Entry = for<'r, 'a> fn(Request<'r, P::Args<'a>>) -> Result<(), Finding>;
+}
 
 /// A kernel with the parameters `P`. `L` repeats its limits as a type, for `launch!` to check.
-pub struct Definition<P: Params, L> {
+pub struct Definition<P, L>
+where
+    (P, L): Signature,
+{
     pub(crate) name: &'static str,
     pub(crate) parameter_names: &'static [&'static str],
     /// The kernel's name in its signature.
-    pub(crate) location: &'static Location,
+    location: &'static Location,
     pub(crate) options: &'static Options,
-    pub(crate) entry: Entry<P>,
+    pub(crate) entry: <(P, L) as Signature>::Entry,
     limits: PhantomData<fn() -> L>,
 }
 
-impl<P: Params, L> Definition<P, L> {
+impl<P, L> Definition<P, L>
+where
+    (P, L): Signature,
+{
     /// Puts the parts together.
     #[inline]
     pub fn new(
@@ -34,7 +46,7 @@ impl<P: Params, L> Definition<P, L> {
         parameter_names: &'static [&'static str],
         location: &'static Location,
         options: &'static Options,
-        entry: Entry<P>,
+        entry: <(P, L) as Signature>::Entry,
     ) -> Self {
         Self {
             name,
@@ -45,7 +57,9 @@ impl<P: Params, L> Definition<P, L> {
             limits: PhantomData,
         }
     }
+}
 
+impl<P: Params, L> Definition<P, L> {
     /// The number of parameters.
     #[inline]
     pub fn count(&self) -> P::Count {
@@ -80,6 +94,7 @@ impl<P: Params, L> Definition<P, L> {
             );
             Finding::new(mismatch.kind, message)
                 .at(launch, None, "in this launch")
+                .also_at(self.location, None, "the kernel")
                 .help(mismatch.fix)
                 .into()
         })

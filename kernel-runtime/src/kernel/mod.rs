@@ -6,12 +6,14 @@ mod device_arguments;
 pub(crate) mod limits;
 mod options;
 mod params;
+mod shell;
 
 pub use arguments::{Adapt, Mismatch, Pair, Slot, TakeAdapted, TakeBorrowed, TakeValue};
-pub use definition::{Definition, StartKernelsWithTheLaunchMacro};
+pub use definition::Definition;
 pub use options::{Kinds, Options};
 pub(crate) use params::MAX_PARAMETERS;
-pub use params::{Mut, Param, Params, Ref};
+pub use params::{Mut, Param, Params, Ref, check_element, check_value};
+pub use shell::{Launched, NotAKernel, StartKernelsWithTheLaunchMacro};
 
 use crate::card::Card;
 
@@ -39,7 +41,7 @@ use crate::card::Card;
 /// # Ok::<(), Error>(())
 /// ```
 #[diagnostic::on_unimplemented(
-    message = "this is not a kernel, so it can't be launched",
+    message = "this is not a kernel",
     label = "not a kernel",
     note = "put `#[kernel]` above the function"
 )]
@@ -59,25 +61,29 @@ pub trait Kernel:
 
     /// The name of the function.
     fn name(&self) -> &'static str {
-        definition_of(self).name
+        self(StartKernelsWithTheLaunchMacro).name
     }
 
     /// The bytes of static shared memory that each block takes, its device functions' included.
     fn static_shared_bytes(&self) -> usize {
-        definition_of(self).survey().static_shared_bytes()
+        self(StartKernelsWithTheLaunchMacro)
+            .survey()
+            .static_shared_bytes()
     }
 
     /// Why the kernel can't run on the fast engine, [`Engine::Lanes`](crate::Engine::Lanes), with
     /// the line. `None` if it can.
     fn why_not_lanes(&self) -> Option<&str> {
-        definition_of(self).survey().why_not_lanes()
+        self(StartKernelsWithTheLaunchMacro)
+            .survey()
+            .why_not_lanes()
     }
 
     /// The threads of the largest block that keeps `card` as full as this kernel can, as
     /// `cudaOccupancyMaxPotentialBlockSize` finds it. It heeds the kernel's options, and is 0 if
     /// the card can't run the kernel.
     fn suggested_block(&self, card: &Card) -> usize {
-        let options = definition_of(self).options;
+        let options = self(StartKernelsWithTheLaunchMacro).options;
         let registers = options.registers.unwrap_or(0);
         let shared_bytes = self.static_shared_bytes();
         match options.block.map(|block| block.volume()) {
@@ -101,10 +107,4 @@ where
 {
     type Params = P;
     type Limits = L;
-}
-
-/// Calls the shell that `#[kernel]` leaves in place of the function.
-#[inline]
-pub fn definition_of<K: Kernel>(kernel: &K) -> Definition<K::Params, K::Limits> {
-    kernel(StartKernelsWithTheLaunchMacro)
 }

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use super::{Mismatch, Slot};
-use crate::memory::{Data, ReadArg, Region, WriteArg};
+use crate::memory::{Data, DeviceCopy, ReadArg, Region, WriteArg};
 
 /// A kernel's parameter of type `&T`, in [`Kernel::Params`](crate::Kernel::Params).
 pub struct Ref<T: ?Sized>(PhantomData<T>);
@@ -12,11 +12,6 @@ pub struct Ref<T: ?Sized>(PhantomData<T>);
 pub struct Mut<T: ?Sized>(PhantomData<T>);
 
 /// One parameter: a value, a [`Ref`] or a [`Mut`].
-#[diagnostic::on_unimplemented(
-    message = "a kernel can't take `{Self}` by value",
-    label = "not `Copy + Sync`",
-    note = "every thread gets a copy of a value; take a buffer as `&[T]` or `&mut [T]`"
-)]
 pub trait Param {
     /// The argument, as the engines get it.
     type Arg<'a>;
@@ -25,7 +20,6 @@ pub trait Param {
     fn region<'r>(arg: &'r Self::Arg<'_>) -> Option<&'r Region>;
 }
 
-#[diagnostic::do_not_recommend]
 impl<T: Copy + Sync> Param for T {
     type Arg<'a> = T;
 
@@ -55,6 +49,22 @@ impl<T: ?Sized + Data> Param for Mut<T> {
 
 /// The longest tuple that is [`Params`].
 pub(crate) const MAX_PARAMETERS: usize = 32;
+
+#[diagnostic::on_unimplemented(
+    message = "a kernel can't take `{Self}` by value",
+    label = "not `Copy + Sync`",
+    note = "every thread gets a copy of a value; take a buffer as `&[T]` or `&mut [T]`"
+)]
+pub trait Value {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Copy + Sync> Value for T {}
+
+/// Compiles if a kernel may take a `T` by value.
+pub const fn check_value<T: Value + ?Sized>() {}
+
+/// Compiles if a kernel may take a buffer of `T`.
+pub const fn check_element<T: DeviceCopy>() {}
 
 /// The parameters of a kernel: a tuple of up to 32 values, [`Ref`]s and [`Mut`]s.
 pub trait Params: sealed::Tuple {

@@ -11,7 +11,7 @@ use crate::card::Card;
 /// The rules `L` of a kernel.
 pub struct Rules<L>(pub(in crate::kernel) PhantomData<L>);
 
-impl<B, G> Rules<(B, G)> {
+impl<B, G> Rules<(B, G, [(); 0])> {
     /// The rule for blocks.
     pub fn for_block(self) -> Held<B> {
         Held(PhantomData)

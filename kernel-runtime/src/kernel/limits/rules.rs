@@ -1,6 +1,6 @@
 //! A kernel's limits as a type, so that `cargo check` holds a launch to them.
 //!
-//! The `L` of a `Definition` is a pair: a rule for blocks and a rule for grids. A size that
+//! The `L` of a `Definition` holds a rule for blocks and a rule for grids. A size that
 //! is unknown, or already refused for all devices, stands as zeros, which break no rule.
 
 use super::order::BASE;

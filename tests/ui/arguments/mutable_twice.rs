@@ -1,0 +1,11 @@
+use kernel_runtime::prelude::*;
+
+#[kernel]
+fn swap(a: &mut [u8], b: &mut [u8]) {
+    a[0] = b[0];
+}
+
+fn main() {
+    let mut data = vec![0];
+    launch!(swap<<<1, 1>>>(&mut data, &mut data)).unwrap();
+}

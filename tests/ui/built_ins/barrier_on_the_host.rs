@@ -1,0 +1,5 @@
+use kernel_runtime::prelude::*;
+
+fn main() {
+    __syncthreads();
+}

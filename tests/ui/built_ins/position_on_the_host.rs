@@ -1,0 +1,9 @@
+use kernel_runtime::prelude::*;
+
+fn index() -> usize {
+    threadIdx.x
+}
+
+fn main() {
+    index();
+}

@@ -1,0 +1,8 @@
+use kernel_runtime::prelude::*;
+
+#[kernel]
+fn idle() {}
+
+fn main() {
+    launch!(idle()).unwrap();
+}

@@ -1,0 +1,8 @@
+use kernel_runtime::prelude::*;
+
+#[kernel(arch = "sm_13")]
+fn idle() {}
+
+fn main() {
+    launch!(idle<<<(1, 1, 2), 32>>>()).unwrap();
+}
