@@ -1,10 +1,11 @@
-//! Kernels in another crate: one of edition 2021, which renames the runtime and has no prelude.
+//! Kernels in another crate: one of edition 2021, which renames the runtime and has no standard prelude.
 
 #![no_implicit_prelude]
 #![deny(warnings, missing_docs, clippy::pedantic)]
 #![forbid(unsafe_code)]
 
-use ::gpu::{kernel, launch, threadIdx, DeviceCopy, Error, Report};
+use ::gpu::prelude::*;
+use ::gpu::{Error, Report};
 use ::std::result::Result;
 
 const BLOCK: u32 = 2;
