@@ -3,8 +3,10 @@
 use super::{Resident, raise};
 use crate::diagnostic::{Finding, FindingKind, Spot};
 
+pub(crate) const COUNTING_BARRIERS_SINCE: (u32, u32) = (2, 0);
+
 /// How a thread came to be where it is: through which calls, and on which turn of which loops.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Trail {
     calls: u32,
     turns: u32,
@@ -20,6 +22,8 @@ fn mix(hash: u32, more: u32) -> u32 {
 }
 
 impl Trail {
+    pub(crate) const START: Self = Self { calls: 0, turns: 0, outermost_call: None };
+
     #[inline(always)]
     pub(crate) fn on_turn(self, turn: u32) -> Self {
         Self {
@@ -66,6 +70,15 @@ pub(crate) enum Divergence {
 }
 
 impl Resident<'_> {
+    pub(crate) fn require_cooperative(&self, spot: &'static Spot, thread: usize) {
+        if !self.plan.cooperative {
+            let (kernel, thread) = (self.plan.kernel, self.thread(thread));
+            raise(Finding::new(FindingKind::InvalidConfiguration, format!("`grid_sync()` in kernel `{kernel}`, which is not cooperative"))
+                .at(&spot.location, Some(thread), format!("called by {thread}"))
+                .help("declare the kernel with `#[kernel(cooperative)]`, so that all its blocks are resident together"));
+        }
+    }
+
     #[cold]
     #[inline(never)]
     pub(crate) fn diverged(&self, waiting: Arrival, divergence: Divergence) -> ! {

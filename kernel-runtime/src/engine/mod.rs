@@ -12,7 +12,7 @@ mod survey;
 pub(crate) mod warp;
 mod workers;
 
-pub(crate) use barrier::{Arrival, Divergence, Trail};
+pub(crate) use barrier::{Arrival, COUNTING_BARRIERS_SINCE, Divergence, Trail};
 pub(crate) use block::{BlockId, Resident};
 pub use device::{
     CallSlot, Device, DeviceCall, DeviceResult, PlainCall, PlainResult, Probe, UnpinResult, never,

@@ -36,6 +36,12 @@ impl Survey {
         S::add_to(self);
     }
 
+    /// Says that the kernel has a loop in which a thread may yield.
+    #[inline(always)]
+    pub fn allow_waiting(&mut self) {
+        self.may_wait = true;
+    }
+
     /// Says that the kernel has a lanes form that this build and this processor can run.
     #[inline(always)]
     pub fn offer_lanes(&mut self) {

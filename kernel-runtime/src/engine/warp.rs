@@ -22,7 +22,12 @@ pub enum Shuffle {
 impl Shuffle {
     pub(crate) const SINCE: (u32, u32) = (3, 0);
 
-    /// The lane that `lane` reads. `width` is a power of two up to 32.
+    #[inline(always)]
+    pub(crate) fn is_width(width: u32) -> bool {
+        width.is_power_of_two() && width <= WARP as u32
+    }
+
+    /// The lane that `lane` reads, given a valid width.
     #[inline(always)]
     pub(crate) fn source(self, lane: u32, argument: u32, width: u32) -> u32 {
         let argument = argument & 31;

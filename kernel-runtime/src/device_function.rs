@@ -1,0 +1,52 @@
+//! A call of a `#[device]` function, in the form that every engine can run.
+
+use std::marker::PhantomData;
+
+use crate::engine::{Summary, Survey, WhyNot};
+use crate::threads::{Cx, Recursive, ThreadsBody};
+
+/// What is inside the [`Device`](crate::engine::Device) that a device function returns.
+pub trait DeviceBody: ThreadsBody + Summary {}
+
+impl<B: ThreadsBody + Summary> DeviceBody for B {}
+
+/// The arguments, the body for the threads engine, and the function's [`Summary`].
+pub struct Forms<Args, Threads, S> {
+    args: Args,
+    threads: Threads,
+    summary: PhantomData<S>,
+}
+
+impl<Args, Threads, S> Forms<Args, Threads, S> {
+    /// Packs a call.
+    #[inline(always)]
+    pub fn new<R>(args: Args, threads: Threads, _summary: S) -> Self
+    where
+        Threads: AsyncFnOnce(Cx<'_>, Args) -> R,
+    {
+        Self { args, threads, summary: PhantomData }
+    }
+}
+
+impl<Args, Threads: AsyncFnOnce(Cx<'_>, Args) -> R, S, R> ThreadsBody for Forms<Args, Threads, S> {
+    type Output = R;
+
+    #[inline(always)]
+    fn run(self, cx: Cx<'_>) -> impl Future<Output = R> {
+        (self.threads)(cx, self.args)
+    }
+}
+
+impl<Args, Threads, S: Summary> Summary for Forms<Args, Threads, S> {
+    #[inline(always)]
+    fn add_to(survey: &mut Survey) {
+        S::add_to(survey);
+    }
+}
+
+impl<R> Summary for Recursive<'_, R> {
+    fn add_to(survey: &mut Survey) {
+        survey.allow_waiting();
+        survey.refuse_lanes(WhyNot { location: None, reason: "it calls a recursive device function" });
+    }
+}

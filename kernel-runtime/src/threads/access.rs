@@ -1,0 +1,214 @@
+//! A thread's loads, stores and atomics.
+
+use std::ops::{Deref, DerefMut};
+use std::sync::atomic::{self, Ordering};
+
+use super::Cx;
+use crate::diagnostic::Spot;
+use crate::engine::atomic::Atomic;
+use crate::engine::observer::{Access, AccessKind, Event, FenceScope};
+use crate::memory::{Data, DeviceCopy, Lend, Sequence, Subscript, View, Word, Writable, same_bits};
+
+/// A value read from memory that other threads may write. It has no `DerefMut`, so a method that
+/// would change only this copy is a compile error: read the element, change it, and assign it back.
+#[derive(Debug)]
+pub struct Loaded<T>(pub(super) T);
+
+impl<T> Deref for Loaded<T> {
+    type Target = T;
+
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+/// A copy of a device function's `&mut T` parameter that is stored back if a method changes it.
+pub struct WriteBack<'a, T: DeviceCopy> {
+    value: T,
+    changed: bool,
+    place: View<'a, T, Writable>,
+    cx: Cx<'a>,
+    spot: &'static Spot,
+}
+
+impl<T: DeviceCopy> Deref for WriteBack<'_, T> {
+    type Target = T;
+
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        &self.value
+    }
+}
+
+impl<T: DeviceCopy> DerefMut for WriteBack<'_, T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut T {
+        self.changed = true;
+        &mut self.value
+    }
+}
+
+impl<T: DeviceCopy> WriteBack<'_, T> {
+    /// Ends the method call.
+    #[inline(always)]
+    pub fn finish(self) {
+        if self.changed {
+            self.cx.store(self.place, self.value, self.spot);
+        }
+    }
+}
+
+impl<'a> Cx<'a> {
+    /// `sequence[subscript]`, as a place that has not been read yet.
+    #[inline(always)]
+    pub fn index<S: Sequence, I: Subscript<S>>(self, sequence: S, subscript: I, spot: &'static Spot) -> I::Part {
+        match subscript.pick(sequence) {
+            Some(part) => part,
+            None => self.block.resident.out_of_bounds(subscript.bad(), sequence.start(), sequence.length(), spot, self.thread as usize),
+        }
+    }
+
+    /// `view.cast::<U>()`.
+    #[inline(always)]
+    pub fn cast<'v, U: DeviceCopy, T: Data + ?Sized, A>(self, view: View<'v, T, A>, spot: &'static Spot) -> View<'v, [U], A> {
+        self.block.resident.cast(view, spot, self.thread as usize)
+    }
+
+    /// Reads from a kernel's read-only parameter.
+    #[inline(always)]
+    pub fn read<'v, T: ?Sized>(self, place: &'v T, spot: &'static Spot) -> &'v T {
+        if self.block.watcher.is_some() {
+            self.observe(AccessKind::Load, std::ptr::from_ref(place).addr(), size_of_val(place), spot, &mut || false);
+        }
+        place
+    }
+
+    /// Reads through a view.
+    #[inline(always)]
+    pub fn load<T: DeviceCopy, A>(self, place: View<'_, T, A>, spot: &'static Spot) -> Loaded<T> {
+        Loaded(self.load_as(AccessKind::Load, place, spot))
+    }
+
+    /// Reads the receiver of a method that may change it.
+    #[inline(always)]
+    pub fn load_for_method<T: DeviceCopy>(self, place: View<'a, T, Writable>, spot: &'static Spot) -> WriteBack<'a, T> {
+        WriteBack { value: self.load(place, spot).0, changed: false, place, cx: self, spot }
+    }
+
+    /// Writes through a view.
+    #[inline(always)]
+    pub fn store<T: DeviceCopy>(self, place: View<'_, T, Writable>, value: T, spot: &'static Spot) {
+        self.store_as(AccessKind::Store, place, value, spot);
+    }
+
+    /// Reads for a compound assignment.
+    #[inline(always)]
+    pub fn load_to_update<T: DeviceCopy>(self, place: View<'_, T, Writable>, spot: &'static Spot) -> T {
+        self.load(place, spot).0
+    }
+
+    /// `atomicLoad`.
+    #[inline(always)]
+    pub fn atomic_load<T: Word, A>(self, place: View<'_, T, A>, spot: &'static Spot) -> T {
+        self.note_poll(place.address());
+        self.load_as(AccessKind::AtomicLoad, place, spot)
+    }
+
+    /// `atomicStore`.
+    #[inline(always)]
+    pub fn atomic_store<T: Word>(self, place: View<'_, T, Writable>, value: T, spot: &'static Spot) {
+        self.store_as(AccessKind::AtomicStore, place, value, spot);
+    }
+
+    /// Any of the read-modify-write atomics.
+    #[inline(always)]
+    pub fn atomic<T: Word, Op: Atomic<T>>(self, place: View<'_, T, Writable>, operation: Op, spot: &'static Spot) -> T {
+        let perform = || self.block.resident.atomic(place, operation, spot, self.thread as usize);
+        let changes = |old: T| operation.apply(old, place.global_offset().is_some()).to_word() != old.to_word();
+        let mut old = T::from_word(0);
+        if self.block.hooked.get() {
+            self.observe(AccessKind::AtomicUpdate, place.address(), size_of::<T>(), spot, &mut || {
+                old = perform();
+                changes(old)
+            });
+        } else {
+            old = perform();
+        }
+        if !changes(old) {
+            self.note_poll(place.address());
+        }
+        old
+    }
+
+    /// `__threadfence()`.
+    #[inline]
+    pub fn fence_device(self, spot: &'static Spot) {
+        atomic::fence(Ordering::SeqCst);
+        self.block.tell(|| Event::Fence { by: self.arrival(spot), scope: FenceScope::Device });
+    }
+
+    /// `__threadfence_block()`. A block runs on one OS thread, so the host needs no fence.
+    #[inline]
+    pub fn fence_block(self, spot: &'static Spot) {
+        self.block.tell(|| Event::Fence { by: self.arrival(spot), scope: FenceScope::Block });
+    }
+
+    #[inline(always)]
+    fn load_as<T: DeviceCopy, A>(self, kind: AccessKind, place: View<'_, T, A>, spot: &'static Spot) -> T {
+        if self.block.watcher.is_some() { self.observed_load(kind, place, spot) } else { place.load() }
+    }
+
+    #[inline(never)]
+    fn observed_load<T: DeviceCopy, A>(self, kind: AccessKind, place: View<'_, T, A>, spot: &'static Spot) -> T {
+        let mut value = None;
+        self.observe(kind, place.address(), size_of::<T>(), spot, &mut || {
+            value = Some(place.load());
+            false
+        });
+        value.expect("a watcher performs each access")
+    }
+
+    #[inline(always)]
+    fn store_as<T: DeviceCopy>(self, kind: AccessKind, place: View<'_, T, Writable>, value: T, spot: &'static Spot) {
+        if self.block.hooked.get() { self.observed_store(kind, place, value, spot) } else { place.store(value) }
+    }
+
+    #[inline(never)]
+    fn observed_store<T: DeviceCopy>(self, kind: AccessKind, place: View<'_, T, Writable>, value: T, spot: &'static Spot) {
+        self.observe(kind, place.address(), size_of::<T>(), spot, &mut || {
+            let old = place.load();
+            place.store(value);
+            !same_bits(&old, &value)
+        });
+    }
+
+    /// Performs an access in sight of the watcher, if there is one and the memory is not local.
+    fn observe(self, kind: AccessKind, address: usize, bytes: usize, spot: &'static Spot, perform: &mut dyn FnMut() -> bool) {
+        let block = self.block;
+        let mut counted = || {
+            let changed = perform();
+            if changed {
+                block.note_change();
+            }
+            changed
+        };
+        if let Some(watcher) = &block.watcher
+            && let Some((memory, offset)) = block.resident.locate(address, bytes)
+        {
+            let access = Access { by: self.arrival(spot), kind, memory, offset, bytes };
+            watcher.borrow_mut().access(&block.resident, &access, &mut counted);
+        } else {
+            counted();
+        }
+    }
+}
+
+/// `mem::swap` where at least one side is in global or shared memory.
+#[inline(always)]
+pub fn swap<'v, T: DeviceCopy>(cx: Cx<'_>, left: impl Lend<'v, T, Writable>, right: impl Lend<'v, T, Writable>, spot: &'static Spot) {
+    let (left, right) = (left.lend(), right.lend());
+    let (from_left, from_right) = (cx.load(left, spot).0, cx.load(right, spot).0);
+    cx.store(left, from_right, spot);
+    cx.store(right, from_left, spot);
+}

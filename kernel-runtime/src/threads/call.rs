@@ -1,0 +1,91 @@
+//! Finishing a call: a device function's body runs, and a plain function's result passes through.
+
+use std::future::{Ready, ready};
+use std::pin::Pin;
+
+use super::Cx;
+use crate::diagnostic::Spot;
+use crate::engine::{Device, DeviceCall, PlainCall};
+
+/// A device function's body, with its arguments, as the threads engine runs it.
+pub trait ThreadsBody {
+    /// What the function returns.
+    type Output;
+
+    /// Runs it as the calling thread.
+    fn run(self, cx: Cx<'_>) -> impl Future<Output = Self::Output>;
+}
+
+/// Implemented for nothing; it carries the message.
+#[diagnostic::on_unimplemented(
+    message = "a `#[device]` function can't be called in a closure",
+    label = "called here",
+    note = "a closure can't wait at a barrier: write a `for` loop, or make the closure a `#[device]` function"
+)]
+pub trait CallableInClosure {}
+
+impl PlainCall {
+    /// The call's value.
+    #[inline(always)]
+    pub fn finish<T>(self, result: T, _: Cx<'_>, _: &'static Spot) -> Ready<T> {
+        ready(result)
+    }
+
+    /// The same where the thread can't suspend.
+    #[inline(always)]
+    pub fn in_closure<T>(self, result: T) -> T {
+        result
+    }
+}
+
+impl<B: ThreadsBody> DeviceCall<B> {
+    /// The call's value.
+    #[inline(always)]
+    pub async fn finish(self, call: Device<B>, cx: Cx<'_>, spot: &'static Spot) -> B::Output {
+        let mut callee = cx;
+        callee.trail = cx.trail.through(spot);
+        let result = call.into_body().run(callee).await;
+        cx.at(spot);
+        result
+    }
+
+    /// A compile error.
+    pub fn in_closure<D: CallableInClosure>(self, _: D) -> B::Output {
+        unreachable!("nothing is `CallableInClosure`")
+    }
+}
+
+type Boxed<'a, R> = Pin<Box<dyn Future<Output = R> + 'a>>;
+
+trait ErasedBody<R> {
+    fn run_boxed<'a>(self: Box<Self>, cx: Cx<'a>) -> Boxed<'a, R>
+    where
+        Self: 'a;
+}
+
+impl<B: ThreadsBody> ErasedBody<B::Output> for B {
+    fn run_boxed<'a>(self: Box<Self>, cx: Cx<'a>) -> Boxed<'a, B::Output>
+    where
+        Self: 'a,
+    {
+        Box::pin((*self).run(cx))
+    }
+}
+
+/// The body of a recursive device function, whose future would otherwise contain itself.
+pub struct Recursive<'a, R>(Box<dyn ErasedBody<R> + 'a>);
+
+impl<'a, R> Recursive<'a, R> {
+    /// Boxes the body.
+    pub fn new(body: impl ThreadsBody<Output = R> + 'a) -> Self {
+        Self(Box::new(body))
+    }
+}
+
+impl<R> ThreadsBody for Recursive<'_, R> {
+    type Output = R;
+
+    async fn run(self, cx: Cx<'_>) -> R {
+        self.0.run_boxed(cx.deeper()).await
+    }
+}

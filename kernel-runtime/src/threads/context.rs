@@ -1,0 +1,131 @@
+//! The handle through which generated code acts as one thread.
+
+use super::block::Block;
+use crate::diagnostic::{Finding, FindingKind, Spot};
+use crate::dim3::Dim3;
+use crate::engine::observer::Event;
+use crate::engine::{Arrival, Trail, raise};
+use crate::memory::{DeviceCopy, View, Writable};
+
+/// Loop turns between looks at the clock and at the other workers' faults.
+const TURNS_BETWEEN_CHECKS: u32 = 4096;
+
+/// Each level of a recursion takes some of the worker's stack, as it does of a GPU thread's.
+const DEEPEST_RECURSION: u16 = 256;
+
+/// One thread, at one point of its way through calls and loops.
+#[derive(Clone, Copy)]
+pub struct Cx<'a> {
+    pub(super) block: &'a Block<'a>,
+    pub(super) thread: u32,
+    position: [u32; 3],
+    /// Calls of recursive device functions in progress.
+    depth: u16,
+    pub(super) trail: Trail,
+}
+
+impl<'a> Cx<'a> {
+    #[inline(always)]
+    pub(super) fn new(block: &'a Block<'a>, thread: usize) -> Self {
+        Self { block, thread: thread as u32, position: block.threads[thread].position, depth: 0, trail: Trail::START }
+    }
+
+    #[inline(always)]
+    pub(super) fn arrival(self, spot: &'static Spot) -> Arrival {
+        Arrival { spot, trail: self.trail, thread: self.thread as usize }
+    }
+
+    /// The thread within a recursive device function.
+    pub(super) fn deeper(self) -> Self {
+        if self.depth == DEEPEST_RECURSION {
+            let (resident, statement) = (&self.block.resident, self.block.statement.get());
+            let (thread, location) = (resident.thread(self.thread as usize), statement.map_or(resident.plan.launch, |spot| &spot.location));
+            let message = format!("recursion in kernel `{}` is more than {DEEPEST_RECURSION} calls deep", resident.plan.kernel);
+            raise(Finding::new(FindingKind::OutOfResources, message)
+                .at(location, Some(thread), format!("called by {thread}"))
+                .help("a GPU thread has a small stack: check the base case, or use a loop with a local array"));
+        }
+        Self { depth: self.depth + 1, ..self }
+    }
+
+    /// `threadIdx`.
+    #[inline(always)]
+    pub fn thread_idx(self) -> Dim3 {
+        let [x, y, z] = self.position;
+        Dim3 { x: x as usize, y: y as usize, z: z as usize }
+    }
+
+    /// `blockIdx`.
+    #[inline(always)]
+    pub fn block_idx(self) -> Dim3 {
+        self.block.resident.id.get().index
+    }
+
+    /// `blockDim`.
+    #[inline(always)]
+    pub fn block_dim(self) -> Dim3 {
+        self.block.resident.plan.block
+    }
+
+    /// `gridDim`.
+    #[inline(always)]
+    pub fn grid_dim(self) -> Dim3 {
+        self.block.resident.plan.grid
+    }
+
+    /// A static `#[shared]` declaration in the function instance of that name.
+    #[inline]
+    pub fn shared<T: DeviceCopy>(self, declaration: &'static Spot, instance: &'static str) -> View<'a, T, Writable> {
+        self.block.resident.shared.fixed(declaration, instance)
+    }
+
+    /// The kernel's dynamic `#[shared]` declaration.
+    #[inline]
+    pub fn dynamic_shared<T: DeviceCopy>(self, declaration: &'static Spot) -> View<'a, [T], Writable> {
+        self.block.resident.dynamic_shared(declaration)
+    }
+
+    /// Records the statement about to run, for the report if it panics.
+    #[inline(always)]
+    pub fn at(self, statement: &'static Spot) {
+        self.block.statement.set(Some(statement));
+    }
+
+    /// The condition of an `if` or a `while`.
+    #[inline(always)]
+    pub fn branch(self, taken: bool, spot: &'static Spot) -> bool {
+        self.block.tell(|| Event::Branch { by: self.arrival(spot), taken });
+        taken
+    }
+
+    /// Begins a turn of a loop, which is where a launch can be stopped.
+    #[inline(always)]
+    pub fn turn(self, spot: &'static Spot) {
+        let turns = self.block.turns.get().wrapping_add(1);
+        self.block.turns.set(turns);
+        if turns & (TURNS_BETWEEN_CHECKS - 1) == 0 {
+            self.stop_if_asked(spot);
+        }
+        self.block.tell(|| Event::Turn(self.arrival(spot)));
+    }
+
+    #[cold]
+    fn stop_if_asked(self, spot: &'static Spot) {
+        let resident = &self.block.resident;
+        resident.worker.stop_if_asked(Some((&spot.location, resident.thread(self.thread as usize))));
+    }
+
+    /// The thread within the next turn of a loop that may hold a barrier.
+    #[inline(always)]
+    #[must_use]
+    pub fn on_next_turn(self, turn: &mut u32) -> Self {
+        *turn = turn.wrapping_add(1);
+        Self { trail: self.trail.on_turn(*turn), ..self }
+    }
+
+    /// The thread is at the kernel's closing brace, so any barrier still to come was branched around.
+    #[inline(always)]
+    pub fn finish(self) {
+        self.block.finished.set(Some(self.thread as usize));
+    }
+}

@@ -1,0 +1,51 @@
+//! The futures of a block's threads, in one allocation that is reused from block to block.
+
+use std::pin::Pin;
+use std::task::{Context, Waker};
+
+use super::Cx;
+use super::block::Block;
+
+/// The part of the engine that depends on the kernel's type.
+pub(super) trait Futures {
+    /// Runs each of these threads until it suspends or ends, after creating it if `start` is set.
+    fn poll(&mut self, threads: &[u32], start: bool);
+}
+
+/// A kernel's body, with its arguments.
+pub(super) trait Body: Sync {
+    fn futures<'b>(&'b self, block: &'b Block<'b>) -> Box<dyn Futures + 'b>;
+}
+
+impl<B: AsyncFn(Cx<'_>) + Sync> Body for B {
+    fn futures<'b>(&'b self, block: &'b Block<'b>) -> Box<dyn Futures + 'b> {
+        let slots = Box::into_pin(block.threads.iter().map(|_| None).collect());
+        Box::new(Slots { block, create: move |cx| self(cx), slots })
+    }
+}
+
+struct Slots<'b, C, F> {
+    block: &'b Block<'b>,
+    create: C,
+    slots: Pin<Box<[Option<F>]>>,
+}
+
+impl<'b, C: Fn(Cx<'b>) -> F, F: Future<Output = ()>> Futures for Slots<'b, C, F> {
+    fn poll(&mut self, threads: &[u32], start: bool) {
+        let (block, mut context) = (self.block, Context::from_waker(Waker::noop()));
+        for &thread in threads {
+            let thread = thread as usize;
+            // SAFETY: an element of a pinned slice stays where it is, and is only ever used pinned.
+            let mut slot = unsafe { self.slots.as_mut().map_unchecked_mut(|slots| &mut slots[thread]) };
+            if start {
+                slot.set(Some((self.create)(Cx::new(block, thread))));
+            }
+            block.running.set(Some(thread));
+            block.polling.set(0);
+            if slot.as_pin_mut().is_some_and(|future| future.poll(&mut context).is_ready()) {
+                block.exit(thread);
+            }
+        }
+        block.running.set(None);
+    }
+}

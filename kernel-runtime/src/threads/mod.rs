@@ -1,0 +1,24 @@
+//! The threads engine, which defines what a kernel means.
+//!
+//! Each GPU thread is a future that suspends at barriers, at warp functions and in loops that poll
+//! memory. A block lives on one worker, which polls its threads in rounds. A block that waits for
+//! another is set aside, so no worker ever blocks and a pool of one thread is enough.
+
+mod access;
+mod block;
+mod call;
+mod context;
+mod crowd;
+mod futures;
+mod methods;
+mod run;
+mod scheduler;
+mod spin;
+mod sync;
+mod warp;
+
+pub use access::{Loaded, swap};
+pub use call::{Recursive, ThreadsBody};
+pub use context::Cx;
+pub use methods::{ElementMethods, Receiver};
+pub use run::{run_plain, run_suspending};

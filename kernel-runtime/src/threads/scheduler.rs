@@ -1,0 +1,126 @@
+//! Running one block's threads in rounds, and opening its barriers.
+
+use super::block::{Block, State, Stuck, Tally};
+use super::futures::{Body, Futures};
+use crate::engine::observer::Event;
+use crate::engine::shuffled::{scramble, shuffle};
+use crate::engine::{Arrival, BlockId, Divergence, Trail};
+
+/// Rounds in which threads yield, before the block lets other blocks run.
+const YIELDING_ROUNDS: usize = 2;
+
+/// Why a block stopped.
+pub(super) enum Outcome {
+    Ended,
+    AtGridSync(Arrival),
+    /// Threads are polling. `stuck` is one of them, if none can get anywhere without a change.
+    Polling { changed: bool, stuck: Option<Arrival> },
+}
+
+pub(super) struct Scheduler<'b> {
+    pub(super) block: &'b Block<'b>,
+    futures: Box<dyn Futures + 'b>,
+    /// The threads of the next round.
+    ready: Vec<u32>,
+    starting: bool,
+    random: Option<u64>,
+}
+
+impl Block<'_> {
+    #[inline]
+    pub(super) fn exit(&self, thread: usize) {
+        self.threads[thread].state.set(State::Exited);
+        self.live.set(self.live.get() - 1);
+        self.note_change();
+        if self.watcher.is_some()
+            && self.finished.get() != Some(thread)
+            && let Some(spot) = self.statement.get()
+        {
+            self.tell(|| Event::Returned(Arrival { spot, trail: Trail::START, thread }));
+        }
+    }
+
+    /// The state from which a seeded launch shuffles this block's threads.
+    pub(super) fn random_state(&self) -> Option<u64> {
+        self.resident.plan.seed.map(|seed| scramble(seed) ^ self.resident.id.get().number)
+    }
+
+    fn open_barrier(&self, first: Arrival) {
+        if let Some(thread) = self.finished.get() {
+            self.resident.diverged(first, Divergence::Skipped { thread });
+        }
+        let (arrived, ayes) = (self.barrier.arrived.take(), self.barrier.ayes.take());
+        self.barrier.tally.set(Tally { ayes, noes: arrived - ayes });
+        self.tell(|| Event::BarrierOpened(first));
+    }
+
+    fn threads_in(&self, state: State) -> impl Iterator<Item = u32> {
+        (0..).zip(&self.threads).filter_map(move |(number, thread)| (thread.state.get() == state).then_some(number))
+    }
+}
+
+impl<'b> Scheduler<'b> {
+    pub(super) fn new(block: &'b Block<'b>, body: &'b dyn Body) -> Self {
+        Self { block, futures: body.futures(block), ready: Vec::new(), starting: false, random: None }
+    }
+
+    pub(super) fn start(&mut self, id: BlockId) {
+        self.block.start(id);
+        self.ready.clear();
+        self.ready.extend(0..self.block.threads.len() as u32);
+        self.starting = true;
+        self.random = self.block.random_state();
+    }
+
+    pub(super) fn run(&mut self) -> Outcome {
+        let block = self.block;
+        let (changes_before, mut yielding_rounds) = (block.changes.get(), 0);
+        loop {
+            if let Some(random) = &mut self.random {
+                shuffle(&mut self.ready, random);
+            }
+            self.futures.poll(&self.ready, std::mem::take(&mut self.starting));
+            let live = block.live.get();
+            if live == 0 {
+                block.tell(|| Event::BlockEnded);
+                return Outcome::Ended;
+            }
+            if block.barrier.arrived.get() == live
+                && let Some(first) = block.barrier.first.take()
+            {
+                block.open_barrier(first);
+                if self.ready.len() != live {
+                    self.ready.clear();
+                    self.ready.extend(block.threads_in(State::AtBarrier));
+                }
+                if block.barrier.spans_grid.take() {
+                    block.tell(|| Event::GridSyncReached(first));
+                    return Outcome::AtGridSync(first);
+                }
+                continue;
+            }
+            self.ready.clear();
+            if block.in_warp_functions.get() > 0 {
+                block.complete_warp_functions(&mut self.ready);
+            }
+            if block.yielded.take() > 0 {
+                self.ready.extend(block.threads_in(State::Yielded));
+                yielding_rounds += 1;
+                if yielding_rounds == YIELDING_ROUNDS {
+                    return Outcome::Polling { changed: block.changes.get() != changes_before, stuck: self.stuck_thread() };
+                }
+            }
+            // Every live thread is ready, at the barrier or in a warp function, and a warp that can't move has faulted.
+            assert!(!self.ready.is_empty(), "a block has live threads and none can run");
+        }
+    }
+
+    fn stuck_thread(&self) -> Option<Arrival> {
+        let mut stuck = self.ready.iter().map(|&thread| {
+            let Stuck { spot, changes } = self.block.threads[thread as usize].stuck.get()?;
+            (changes == self.block.changes.get()).then_some(Arrival { spot, trail: Trail::START, thread: thread as usize })
+        });
+        let first = stuck.next()?;
+        first.filter(|_| stuck.all(|other| other.is_some()))
+    }
+}

@@ -1,0 +1,105 @@
+//! Letting other threads run from inside a loop, and noticing a loop that can't end.
+
+use std::time::{Duration, Instant};
+
+use super::Cx;
+use super::block::{State, Stuck};
+use super::sync::Suspend;
+use crate::diagnostic::Spot;
+
+const TURNS_BETWEEN_YIELDS: u32 = 32;
+
+/// A poll weighs this many turns of a `while` loop, which may only be working.
+const POLL: u32 = 1024;
+
+/// How long a wait must last before a function in its condition is taken to keep no state of its
+/// own, such as a clock.
+const PATIENCE: Duration = Duration::from_secs(2);
+
+/// One thread's stay in a loop that only a change in memory can end: nothing that decides whether
+/// it goes on is carried from turn to turn. A loop that counts its tries is not one.
+pub struct Spin<'a> {
+    cx: Cx<'a>,
+    spot: &'static Spot,
+    calls_functions: bool,
+    turns: u32,
+    /// The block's `changes` at the last yield.
+    changes: Option<u64>,
+    since: Option<Instant>,
+}
+
+impl<'a> Cx<'a> {
+    /// Enters such a loop.
+    #[inline(always)]
+    pub fn spin(self, spot: &'static Spot, calls_functions: bool) -> Spin<'a> {
+        Spin { cx: self, spot, calls_functions, turns: 0, changes: None, since: None }
+    }
+
+    /// The thread has looked at `address` atomically, and left it as it was.
+    #[inline(always)]
+    pub(super) fn note_poll(self, address: usize) {
+        if self.block.last_polled.replace(address) == address {
+            self.add_polling(POLL);
+        }
+    }
+
+    #[inline(always)]
+    fn add_polling(self, weight: u32) {
+        self.block.polling.set(self.block.polling.get().saturating_add(weight));
+    }
+
+    /// `__nanosleep`: no time passes, but the thread is surely waiting.
+    #[inline]
+    pub fn nanosleep(self, _nanoseconds: impl crate::memory::Integer, spot: &'static Spot) {
+        self.block.resident.require((7, 0), "", spot, self.thread as usize);
+        self.add_polling(POLL);
+    }
+
+    /// Whether a loop that is no [`Spin`] has polled for long enough. `open_ended` is false for `for`.
+    #[inline(always)]
+    pub fn should_yield(self, open_ended: bool) -> bool {
+        if open_ended {
+            self.add_polling(1);
+        }
+        self.block.polling.get() >= POLL * TURNS_BETWEEN_YIELDS
+    }
+
+    /// Lets the other threads run.
+    pub fn yield_now(self) -> Suspend {
+        self.block.yielded.set(self.block.yielded.get() + 1);
+        self.suspend(State::Yielded)
+    }
+}
+
+impl Spin<'_> {
+    /// Counts a turn, and says whether to yield.
+    #[inline(always)]
+    pub fn should_yield(&mut self) -> bool {
+        self.turns = self.turns.wrapping_add(1);
+        let due = self.turns.is_multiple_of(TURNS_BETWEEN_YIELDS);
+        if due {
+            self.take_stock();
+        }
+        due
+    }
+
+    #[cold]
+    fn take_stock(&mut self) {
+        let block = self.cx.block;
+        block.hooked.set(true);
+        let changes = block.changes.get();
+        let patient = !self.calls_functions || self.since.get_or_insert_with(Instant::now).elapsed() >= PATIENCE;
+        if self.changes.replace(changes) == Some(changes) && patient {
+            block.threads[self.cx.thread as usize].stuck.set(Some(Stuck { spot: self.spot, changes }));
+        }
+    }
+}
+
+impl Drop for Spin<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if self.changes.is_some() {
+            self.cx.block.threads[self.cx.thread as usize].stuck.set(None);
+        }
+    }
+}
