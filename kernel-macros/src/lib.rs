@@ -3,6 +3,7 @@
 // A comment here would be appended to the documentation there.
 #![allow(missing_docs)]
 
+mod analysis;
 mod derive;
 mod emit;
 #[cfg(test)]
@@ -21,8 +22,8 @@ pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
 }
 
 #[proc_macro_attribute]
-pub fn device(_options: TokenStream, _item: TokenStream) -> TokenStream {
-    quote::quote!(::core::compile_error!("device functions are not generated yet");).into()
+pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
+    emit::device(options.into(), item.into(), &Runtime::find()).into()
 }
 
 #[proc_macro_derive(DeviceCopy)]

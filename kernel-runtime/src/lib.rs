@@ -5,6 +5,7 @@ extern crate self as kernel_runtime;
 
 mod builtins;
 mod card;
+mod device_function;
 mod diagnostic;
 mod dim3;
 mod engine;
@@ -14,6 +15,7 @@ mod launch;
 mod macros;
 mod memory;
 pub mod prelude;
+mod threads;
 
 pub use builtins::*;
 pub use card::{Card, LimitedBy, Occupancy, RegisterAllocation};
@@ -33,7 +35,11 @@ pub mod __private {
 
     pub use crate::diagnostic::{FindingKind, Location, Source, Spot};
     pub use crate::dim3::Dim3;
-    pub use crate::engine::{Plan, Request, Survey};
+    pub use crate::device_function::{DeviceBody, Forms};
+    pub use crate::engine::warp::{Shuffle, Vote};
+    pub use crate::engine::{CallSlot, Called, Device, Probe, Request, SharedSlot, WhyNot, never};
+    pub use crate::memory::{Bounds, Lend, ReadOnly, Untyped, View, Writable};
+    pub use crate::threads::{Recursive, run_plain, run_suspending, swap};
     pub use crate::kernel::limits::{Held, Known, read, read_size, refuse, rules};
     pub use crate::kernel::{
         Definition, Kinds, Launched, Mut, Options, Pair, Ref, StartKernelsWithTheLaunchMacro,
@@ -41,6 +47,23 @@ pub mod __private {
     };
     pub use crate::launch::{LaunchCall, launch};
     pub use crate::memory::{Data, DeviceCopy, Layout, ReadArg, WriteArg, assert_castable};
+
+    /// The built-ins, for a body that doesn't import them.
+    pub mod builtins {
+        pub use crate::builtins::*;
+    }
+
+    /// The atomics that take one operand.
+    pub mod operations {
+        pub use crate::engine::atomic::*;
+    }
+
+    /// The traits whose methods a body calls, by no name that could hide one of the user's.
+    pub mod body_methods {
+        pub use crate::engine::{DeviceResult as _, PlainResult as _, UnpinResult as _};
+        pub use crate::memory::AnyIndex as _;
+        pub use crate::threads::ElementMethods as _;
+    }
 
     /// The traits whose methods `launch!` calls, by no name that could hide one of the user's.
     pub mod launch_methods {

@@ -1,14 +1,64 @@
-//! The closure that answers a launch's requests.
+//! The closure that answers the runtime's requests about a kernel.
 
-use proc_macro2::TokenStream;
-use quote::quote;
+use proc_macro2::{Span, TokenStream};
+use quote::{quote, quote_spanned};
 
+use super::spots::Spots;
+use super::threads::{self, ThreadsForm};
 use crate::runtime_path::Runtime;
-use crate::syntax::Function;
+use crate::syntax::{Function, Param, ParamKind};
 
-pub(crate) fn entry(_function: &Function, rt: &Runtime, _fast_math: bool) -> TokenStream {
-    quote!(|request| match request {
-        #rt::Request::Survey(_) => ::core::result::Result::Ok(()),
-        _ => ::core::unimplemented!("kernel bodies are not generated yet"),
+/// The caller puts the function's items in scope.
+pub(crate) fn entry(function: &Function, rt: &Runtime, _fast_math: bool) -> TokenStream {
+    closure(function, rt).unwrap_or_else(|error| {
+        let error = error.into_compile_error();
+        quote!(|_| { #error #rt::never() })
     })
+}
+
+fn closure(function: &Function, rt: &Runtime) -> syn::Result<TokenStream> {
+    let mut spots = Spots::new(function);
+    let ThreadsForm { preamble, patterns, body, suspends, polls, summary } = threads::form(function, rt, &mut spots)?;
+    let table = spots.into_table(rt);
+    let types = function.params.iter().map(|Param { kind, ty, .. }| match kind {
+        ParamKind::Value => quote!(#ty),
+        ParamKind::Read => quote!(#rt::ReadArg<'_, #ty>),
+        ParamKind::Write => quote!(#rt::WriteArg<'_, #ty>),
+    });
+    let (cx, span) = (threads::cx(), Span::mixed_site());
+    let arguments = arguments(function);
+    let (run, asyncness) = if suspends { (quote!(run_suspending), Some(quote!(async))) } else { (quote!(run_plain), None) };
+    let polls = polls.then(|| quote_spanned!(span=> survey.allow_waiting();));
+    Ok(quote_spanned! {span=>
+        |request: #rt::Request<'_, (#(#types,)*)>| {
+            #table
+            #preamble
+            match request {
+                #rt::Request::Threads(plan, args) | #rt::Request::Lanes(plan, args) => #rt::#run(plan, #asyncness |#cx| {
+                    #(#[allow(unused_mut)] let #patterns = #arguments;)*
+                    let () = #body;
+                    #[allow(unreachable_code)]
+                    #cx.finish();
+                }),
+                #rt::Request::Survey(survey) => {
+                    #(survey.include(#summary);)*
+                    #polls
+                    ::core::result::Result::Ok(())
+                }
+            }
+        }
+    })
+}
+
+/// What the body sees of each argument in `args`.
+fn arguments(function: &Function) -> Vec<TokenStream> {
+    let argument = |(at, param): (usize, &Param)| {
+        let at = syn::Index::from(at);
+        match param.kind {
+            ParamKind::Value => quote_spanned!(Span::mixed_site()=> args.#at),
+            ParamKind::Read => quote_spanned!(Span::mixed_site()=> args.#at.get()),
+            ParamKind::Write => quote_spanned!(Span::mixed_site()=> args.#at.view()),
+        }
+    };
+    function.params.iter().enumerate().map(argument).collect()
 }

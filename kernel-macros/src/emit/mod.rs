@@ -1,10 +1,14 @@
 //! From trees to code.
 
 mod blame;
+mod device;
 mod entry;
 mod kernel;
 mod options;
+mod spots;
+mod threads;
 
 pub(crate) use blame::{Extent, panic_if_refused};
+pub(crate) use device::device;
 pub(crate) use entry::entry;
 pub(crate) use kernel::kernel;

@@ -1,5 +1,7 @@
 //! From tokens to trees, with the compile errors that need no types.
 
+pub(crate) mod builtin;
+pub(crate) mod device;
 pub(crate) mod function;
 mod options;
 pub(crate) mod shared;
@@ -7,4 +9,4 @@ mod tokens;
 
 pub(crate) use function::{Function, Param, ParamKind, Role};
 pub(crate) use options::Options;
-pub(crate) use tokens::{as_name, mentions, unwrapped, unwrapped_type};
+pub(crate) use tokens::{Extent, as_name, is_compound_assignment, mentions, root_name, take_attributes, unwrapped, unwrapped_type};

@@ -1,7 +1,8 @@
 //! Small questions about tokens and trees.
 
-use proc_macro2::{Ident, TokenStream, TokenTree};
-use syn::{Expr, Type};
+use proc_macro2::{Delimiter, Ident, Span, TokenStream, TokenTree};
+use quote::ToTokens;
+use syn::{Attribute, BinOp, Expr, Type, UnOp};
 
 /// Whether any identifier in `tokens`, at any depth, passes the test.
 pub(crate) fn mentions(tokens: TokenStream, test: impl Fn(&Ident) -> bool + Copy) -> bool {
@@ -36,4 +37,58 @@ pub(crate) fn as_name(expr: &Expr) -> Option<&Ident> {
         Expr::Path(path) if path.qself.is_none() => path.path.get_ident(),
         _ => None,
     }
+}
+
+/// The variable that a place starts from: `a` in `&mut (*a)[i].x`.
+pub(crate) fn root_name(place: &Expr) -> Option<&Ident> {
+    match unwrapped(place) {
+        Expr::Index(it) => root_name(&it.expr),
+        Expr::Field(it) => root_name(&it.base),
+        Expr::Reference(it) => root_name(&it.expr),
+        Expr::Unary(it) if matches!(it.op, UnOp::Deref(_)) => root_name(&it.expr),
+        other => as_name(other),
+    }
+}
+
+/// Whether it is `+=` or one of its kin.
+pub(crate) fn is_compound_assignment(op: BinOp) -> bool {
+    use BinOp::{AddAssign, BitAndAssign, BitOrAssign, BitXorAssign, DivAssign, MulAssign, RemAssign, ShlAssign, ShrAssign, SubAssign};
+    matches!(
+        op,
+        AddAssign(_) | SubAssign(_) | MulAssign(_) | DivAssign(_) | RemAssign(_) | BitXorAssign(_) | BitAndAssign(_) | BitOrAssign(_) | ShlAssign(_) | ShrAssign(_)
+    )
+}
+
+/// The first and the last token of some code. Stable Rust can't join them into one span.
+#[derive(Clone, Copy)]
+pub(crate) struct Extent {
+    pub(crate) first: Span,
+    pub(crate) last: Span,
+}
+
+impl Extent {
+    pub(crate) fn of(code: &impl ToTokens) -> Self {
+        let mut tokens = code.to_token_stream().into_iter().map(|token| match token {
+            TokenTree::Group(group) if group.delimiter() == Delimiter::None => Self::of(&group.stream()),
+            token => Self { first: token.span(), last: token.span() },
+        });
+        let first = tokens.next().unwrap_or(Self { first: Span::call_site(), last: Span::call_site() });
+        Self { first: first.first, last: tokens.last().unwrap_or(first).last }
+    }
+}
+
+/// Removes the attributes of an expression that stands as a statement.
+pub(crate) fn take_attributes(expr: &mut Expr) -> Vec<Attribute> {
+    macro_rules! of {
+        ($($kind:ident)*) => {
+            match expr {
+                // The parser leaves them on the leftmost operand.
+                Expr::Assign(it) if it.attrs.is_empty() => take_attributes(&mut it.left),
+                Expr::Binary(it) if it.attrs.is_empty() => take_attributes(&mut it.left),
+                $(Expr::$kind(it) => std::mem::take(&mut it.attrs),)*
+                _ => Vec::new(),
+            }
+        };
+    }
+    of!(Assign Binary Block Break Call Continue Field ForLoop If Index Loop Macro Match MethodCall Paren Path Return Tuple Unary Unsafe While)
 }

@@ -20,5 +20,5 @@ pub use device::{
 pub(crate) use fault::raise;
 pub(crate) use plan::{Buffer, TimeLimit};
 pub use plan::{Plan, Request};
-pub use survey::{Called, SharedBytes, Summary, Survey, WhyNot};
+pub use survey::{Called, SharedSlot, Summary, Survey, WhyNot};
 pub(crate) use workers::{Worker, run_workers};

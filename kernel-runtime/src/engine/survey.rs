@@ -103,11 +103,16 @@ impl<A: Summary, B: Summary> Summary for (A, B) {
     }
 }
 
-/// A static `#[shared]` declaration of type `T`.
-#[derive(Debug)]
-pub struct SharedBytes<T>(pub PhantomData<T>);
+/// Carries the type of a static `#[shared]` declaration out of the body, where it may be local.
+#[derive(Clone, Copy, Debug)]
+pub struct SharedSlot<T>(PhantomData<T>);
 
-impl<T> Summary for SharedBytes<T> {
+impl<T> SharedSlot<T> {
+    /// A slot whose type is yet to be inferred.
+    pub const OPEN: Self = Self(PhantomData);
+}
+
+impl<T> Summary for SharedSlot<T> {
     #[inline(always)]
     fn add_to(survey: &mut Survey) {
         let start = survey.static_shared_bytes.next_multiple_of(align_of::<T>());

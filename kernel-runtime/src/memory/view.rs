@@ -113,6 +113,15 @@ impl<'a, T: Data + ?Sized, A> View<'a, T, A> {
     }
 }
 
+impl<'a, T: Data + ?Sized> View<'a, T, ReadOnly> {
+    /// A view of memory that nothing can change.
+    #[inline(always)]
+    pub fn of(data: &'a T) -> Self {
+        // SAFETY: nothing can write behind a shared reference to `DeviceCopy` data.
+        unsafe { Self::new(NonNull::from(data), None) }
+    }
+}
+
 impl<'a, T: DeviceCopy, A> View<'a, T, A> {
     #[inline(always)]
     pub(crate) fn load(self) -> T {
@@ -285,9 +294,8 @@ lend! {
     ReadOnlyView => ReadOnly: |view| view;
     WritableView => ReadOnly: |view| view.read_only();
     WritableView => Writable: |view| view;
-    // SAFETY: nothing can write behind a shared reference to `DeviceCopy` data.
-    Shared => ReadOnly: |data| unsafe { View::new(NonNull::from(data), None) };
-    Exclusive => ReadOnly: |data| Lend::<T, ReadOnly>::lend(&*data);
+    Shared => ReadOnly: |data| View::of(data);
+    Exclusive => ReadOnly: |data| View::of(data);
     // SAFETY: the borrow is exclusive, and views are neither `Send` nor `Sync`.
     Exclusive => Writable: |data| unsafe { View::new(NonNull::from(data), None) };
 }

@@ -5,7 +5,7 @@ use std::sync::atomic::{self, Ordering};
 
 use super::Cx;
 use crate::diagnostic::Spot;
-use crate::engine::atomic::Atomic;
+use crate::engine::atomic::{Atomic, atomicCAS};
 use crate::engine::observer::{Access, AccessKind, Event, FenceScope};
 use crate::memory::{Data, DeviceCopy, Lend, Sequence, Subscript, View, Word, Writable, same_bits};
 
@@ -121,9 +121,23 @@ impl<'a> Cx<'a> {
         self.store_as(AccessKind::AtomicStore, place, value, spot);
     }
 
-    /// Any of the read-modify-write atomics.
+    /// A read-modify-write atomic with one operand.
     #[inline(always)]
-    pub fn atomic<T: Word, Op: Atomic<T>>(self, place: View<'_, T, Writable>, operation: Op, spot: &'static Spot) -> T {
+    pub fn atomic<T: Word, Op: Atomic<T>>(self, place: View<'_, T, Writable>, operation: impl FnOnce(T) -> Op, operand: T, spot: &'static Spot) -> T {
+        self.update(place, operation(operand), spot)
+    }
+
+    /// `atomicCAS`.
+    #[inline(always)]
+    pub fn atomic_cas<T: Word>(self, place: View<'_, T, Writable>, expected: T, value: T, spot: &'static Spot) -> T
+    where
+        atomicCAS<T>: Atomic<T>,
+    {
+        self.update(place, atomicCAS(expected, value), spot)
+    }
+
+    #[inline(always)]
+    fn update<T: Word, Op: Atomic<T>>(self, place: View<'_, T, Writable>, operation: Op, spot: &'static Spot) -> T {
         let perform = || self.block.resident.atomic(place, operation, spot, self.thread as usize);
         let changes = |old: T| operation.apply(old, place.global_offset().is_some()).to_word() != old.to_word();
         let mut old = T::from_word(0);

@@ -4,7 +4,7 @@ use super::block::Block;
 use crate::diagnostic::{Finding, FindingKind, Spot};
 use crate::dim3::Dim3;
 use crate::engine::observer::Event;
-use crate::engine::{Arrival, Trail, raise};
+use crate::engine::{Arrival, SharedSlot, Trail, raise};
 use crate::memory::{DeviceCopy, View, Writable};
 
 /// Loop turns between looks at the clock and at the other workers' faults.
@@ -75,7 +75,7 @@ impl<'a> Cx<'a> {
 
     /// A static `#[shared]` declaration in the function instance of that name.
     #[inline]
-    pub fn shared<T: DeviceCopy>(self, declaration: &'static Spot, instance: &'static str) -> View<'a, T, Writable> {
+    pub fn shared<T: DeviceCopy>(self, _: SharedSlot<T>, declaration: &'static Spot, instance: &'static str) -> View<'a, T, Writable> {
         self.block.resident.shared.fixed(declaration, instance)
     }
 

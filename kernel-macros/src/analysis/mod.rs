@@ -1,0 +1,8 @@
+//! What can be told about a body without knowing its types.
+
+pub(crate) mod known;
+mod scopes;
+mod waiting;
+
+pub(crate) use scopes::{Scopes, bindings};
+pub(crate) use waiting::{Local, Waiting, waiting};

@@ -1,0 +1,257 @@
+//! Whether a loop can be a wait for another thread, and whether only another thread can end it.
+//!
+//! The analysis goes by names and ignores order. Where it is unsure it says that a loop may end by
+//! itself, so that a correct kernel is never called a deadlock.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use proc_macro2::{TokenStream, TokenTree};
+use quote::ToTokens;
+use syn::visit::{self, Visit};
+use syn::{BinOp, Expr, Ident, Item, Macro, Pat};
+
+use super::bindings;
+use super::known::{self, Callee};
+use crate::syntax::builtin::Builtin;
+use crate::syntax::{as_name, is_compound_assignment, root_name, unwrapped};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Waiting {
+    /// Memory has no say in when it ends.
+    No,
+    /// It looks at memory, but may also end by itself, as a loop that counts its tries does.
+    Maybe,
+    /// While memory stays the same, each turn repeats the last.
+    Spin { calls_functions: bool },
+}
+
+/// What the caller knows of a variable declared outside the loop.
+#[derive(Clone, Copy)]
+pub(crate) struct Local {
+    pub(crate) is_memory: bool,
+    pub(crate) is_mutable: bool,
+}
+
+/// What a value was computed from.
+#[derive(Clone, Default)]
+struct Inputs {
+    names: BTreeSet<Ident>,
+    calls_functions: bool,
+}
+
+impl Inputs {
+    fn add(&mut self, more: &Self) {
+        self.names.extend(more.names.iter().cloned());
+        self.calls_functions |= more.calls_functions;
+    }
+
+    fn add_tokens(&mut self, tokens: TokenStream) {
+        for token in tokens {
+            match token {
+                TokenTree::Ident(name) => drop(self.names.insert(name)),
+                TokenTree::Group(group) => self.add_tokens(group.stream()),
+                _ => {}
+            }
+        }
+    }
+
+    fn of(expr: &Expr) -> Self {
+        let mut inputs = Self::default();
+        inputs.visit_expr(expr);
+        inputs
+    }
+}
+
+impl Visit<'_> for Inputs {
+    fn visit_expr(&mut self, expr: &Expr) {
+        self.names.extend(as_name(expr).cloned());
+        self.calls_functions |= is_opaque_call(expr);
+        visit::visit_expr(self, expr);
+    }
+
+    fn visit_macro(&mut self, call: &Macro) {
+        self.calls_functions |= known::macro_kind(&call.path) == known::MacroKind::Unknown;
+        self.add_tokens(call.tokens.to_token_stream());
+    }
+}
+
+fn is_opaque_call(expr: &Expr) -> bool {
+    match expr {
+        Expr::Call(call) => Builtin::called(&call.func).is_none() && !matches!(known::callee(&call.func), Callee::Numeric | Callee::Vector),
+        Expr::MethodCall(call) => !known::is_numeric_method(&call.method) && !known::is_view_method(&call.method),
+        _ => false,
+    }
+}
+
+struct Flow<'a> {
+    outside: &'a dyn Fn(&Ident) -> Option<Local>,
+    assigned: BTreeMap<Ident, Inputs>,
+    /// What decides whether the loop ends.
+    exits: Inputs,
+    /// What decides how the loop changes memory, or calls something that might.
+    effects: Inputs,
+    /// The conditions around the code being visited.
+    control: Inputs,
+}
+
+/// Sorts a `loop`, `while` or `for`.
+pub(crate) fn waiting(looping: &Expr, outside: &dyn Fn(&Ident) -> Option<Local>) -> Waiting {
+    let (exits, effects, control) = Default::default();
+    let mut flow = Flow { outside, assigned: BTreeMap::new(), exits, effects, control };
+    let mut bounded = false;
+    match looping {
+        Expr::While(it) => {
+            flow.exits = Inputs::of(&it.cond);
+            flow.visit_expr(&it.cond);
+            flow.visit_block(&it.body);
+        }
+        Expr::ForLoop(it) => {
+            bounded = true;
+            flow.visit_block(&it.body);
+        }
+        other => visit::visit_expr(&mut flow, other),
+    }
+    let deciding = flow.sources(&flow.exits);
+    let polls = deciding.names.iter().any(|name| outside(name).is_some_and(|local| local.is_memory));
+    if !polls {
+        return if deciding.calls_functions { Waiting::Maybe } else { Waiting::No };
+    }
+    let mut relevant = flow.sources(&flow.effects);
+    relevant.add(&deciding);
+    let carried = |name: &Ident| {
+        outside(name).is_some() && flow.assigned.get(name).is_some_and(|inputs| flow.sources(inputs).names.contains(name))
+    };
+    if bounded || relevant.names.iter().any(carried) { Waiting::Maybe } else { Waiting::Spin { calls_functions: relevant.calls_functions } }
+}
+
+impl Flow<'_> {
+    /// `inputs`, and everything they are computed from within the loop.
+    fn sources(&self, inputs: &Inputs) -> Inputs {
+        let mut all = inputs.clone();
+        loop {
+            let known = all.clone();
+            known.names.iter().filter_map(|name| self.assigned.get(name)).for_each(|more| all.add(more));
+            if all.names.len() == known.names.len() {
+                return all;
+            }
+        }
+    }
+
+    fn assign(&mut self, name: &Ident, value: &Inputs) {
+        self.assigned.entry(name.clone()).or_default().add(value);
+    }
+
+    fn controlled(&self, expr: &Expr) -> Inputs {
+        let mut inputs = Inputs::of(expr);
+        inputs.add(&self.control);
+        inputs
+    }
+
+    fn bind(&mut self, pattern: &Pat, value: &Expr) {
+        let value = self.controlled(value);
+        bindings(pattern).iter().for_each(|binding| self.assign(&binding.ident, &value));
+    }
+
+    /// `whole` may change the variable at the root of `place`, or the memory behind it.
+    fn change(&mut self, place: &Expr, whole: &Expr) {
+        let inputs = self.controlled(whole);
+        match root_name(place).map(|name| (name, (self.outside)(name))) {
+            Some((name, Some(local))) if local.is_memory && as_name(place).is_none() || !local.is_mutable && name != "self" => self.effects.add(&inputs),
+            Some((name, local)) => {
+                self.assign(name, &inputs);
+                // A variable from inside the loop may be a view.
+                if local.is_none() {
+                    self.effects.add(&inputs);
+                }
+            }
+            None => {
+                self.effects.add(&inputs);
+                Inputs::of(place).names.iter().for_each(|name| self.assign(name, &inputs));
+            }
+        }
+    }
+
+    fn under(&mut self, condition: &Expr, visit: impl FnOnce(&mut Self)) {
+        let inner = self.controlled(condition);
+        let outer = std::mem::replace(&mut self.control, inner);
+        visit(self);
+        self.control = outer;
+    }
+
+    fn is_memory(&self, place: &Expr) -> bool {
+        root_name(place).and_then(self.outside).is_some_and(|local| local.is_memory)
+    }
+}
+
+impl Visit<'_> for Flow<'_> {
+    fn visit_expr(&mut self, expr: &Expr) {
+        match expr {
+            Expr::If(it) => return self.under(&it.cond, |flow| visit::visit_expr(flow, expr)),
+            Expr::While(it) => return self.under(&it.cond, |flow| visit::visit_expr(flow, expr)),
+            Expr::Binary(it) if matches!(it.op, BinOp::And(_) | BinOp::Or(_)) => {
+                return self.under(&it.left, |flow| visit::visit_expr(flow, expr));
+            }
+            Expr::ForLoop(it) => {
+                self.bind(&it.pat, &it.expr);
+                return self.under(&it.expr, |flow| visit::visit_expr(flow, expr));
+            }
+            Expr::Match(it) => {
+                it.arms.iter().for_each(|arm| self.bind(&arm.pat, &it.expr));
+                // The whole expression stands in for the guards.
+                let has_guards = it.arms.iter().any(|arm| matches!(arm.pat, Pat::Guard(_)));
+                return self.under(if has_guards { expr } else { &it.expr }, |flow| visit::visit_expr(flow, expr));
+            }
+            Expr::Let(it) => self.bind(&it.pat, &it.expr),
+            Expr::Break(_) | Expr::Continue(_) | Expr::Return(_) | Expr::Try(_) => self.exits.add(&self.controlled(expr)),
+            Expr::Assign(it) => match as_name(&it.left).filter(|_| !self.is_memory(&it.left)) {
+                Some(name) => {
+                    let mut value = self.controlled(&it.right);
+                    // `if !done { done = true }` has too few states to count anything.
+                    if matches!(unwrapped(&it.right), Expr::Lit(_)) {
+                        value.names.remove(name);
+                    }
+                    self.assign(name, &value);
+                }
+                None => self.change(&it.left, expr),
+            },
+            Expr::Binary(it) if is_compound_assignment(it.op) => self.change(&it.left, expr),
+            Expr::Reference(it) if it.mutability.is_some() && !self.is_memory(&it.expr) => self.change(&it.expr, expr),
+            Expr::MethodCall(it) if is_opaque_call(expr) => self.change(&it.receiver, expr),
+            Expr::MethodCall(it) if known::is_view_method(&it.method) => self.effects.add(&self.controlled(expr)),
+            Expr::Call(it) if is_opaque_call(expr) => self.change(&it.func, expr),
+            Expr::Call(it) if Builtin::called(&it.func).is_some_and(|(builtin, _)| builtin.takes_place()) => {
+                self.effects.add(&self.controlled(expr));
+            }
+            _ => {}
+        }
+        visit::visit_expr(self, expr);
+    }
+
+    fn visit_local(&mut self, local: &syn::Local) {
+        match &local.init {
+            Some(init) => {
+                self.bind(&local.pat, &init.expr);
+                self.visit_expr(&init.expr);
+                if let Some((_, otherwise)) = &init.diverge {
+                    self.under(&init.expr, |flow| flow.visit_expr(otherwise));
+                }
+            }
+            None => visit::visit_local(self, local),
+        }
+    }
+
+    /// A macro may leave the loop, and one that isn't known may assign whatever it names.
+    fn visit_macro(&mut self, call: &Macro) {
+        let mut inputs = self.control.clone();
+        inputs.visit_macro(call);
+        self.exits.add(&inputs);
+        if known::macro_kind(&call.path) == known::MacroKind::Unknown {
+            let mutable = |name: &&Ident| (self.outside)(name).is_some_and(|local| local.is_mutable && !local.is_memory);
+            for name in inputs.names.iter().filter(mutable).collect::<Vec<_>>() {
+                self.assign(name, &inputs);
+            }
+        }
+    }
+
+    fn visit_item(&mut self, _: &Item) {}
+}

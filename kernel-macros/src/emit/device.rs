@@ -1,0 +1,143 @@
+//! `#[device]`: a function that packs its arguments with its body, for the caller's engine to run.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use proc_macro2::{Span, TokenStream, TokenTree};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::{Error, Ident, Lifetime, ReceiverKind, ReturnType, Type, parse_quote};
+
+use super::spots::Spots;
+use super::threads::{self, ThreadsForm};
+use crate::runtime_path::Runtime;
+use crate::syntax::device::DeviceFunction;
+use crate::syntax::{Function, ParamKind, mentions};
+
+pub(crate) fn device(attribute: TokenStream, item: TokenStream, rt: &Runtime) -> TokenStream {
+    let device = match DeviceFunction::parse(attribute, item) {
+        Ok(device) => device,
+        Err(error) => return error.into_compile_error(),
+    };
+    let header = header(&device, rt);
+    if !device.has_body {
+        return quote!(#header;);
+    }
+    let body = device.check().and_then(|()| body(&device, rt)).unwrap_or_else(|error| stub(&device, error, rt));
+    let has_inline = device.function.attrs.iter().any(|attr| attr.path().is_ident("inline"));
+    let inline = (!has_inline).then(|| quote!(#[inline]));
+    quote!(#inline #header { #body })
+}
+
+fn view_lifetime() -> Lifetime {
+    Lifetime::new("'__memory", Span::call_site())
+}
+
+/// The outer function's names for its parameters, which the body can't see.
+fn outer_names(function: &Function) -> Vec<Ident> {
+    let name = |(at, param): (usize, &crate::syntax::Param)| {
+        let mut name = param.name().cloned().unwrap_or_else(|| format_ident!("argument{at}"));
+        name.set_span(Span::mixed_site().located_at(name.span()));
+        name
+    };
+    function.params.iter().enumerate().map(name).collect()
+}
+
+fn output_type(function: &Function) -> Type {
+    match &function.output {
+        ReturnType::Default => parse_quote!(()),
+        ReturnType::Type(_, ty) => (**ty).clone(),
+    }
+}
+
+fn header(device: &DeviceFunction, rt: &Runtime) -> TokenStream {
+    let function @ Function { attrs, vis, name, .. } = &device.function;
+    let (mut generics, mut receiver, lifetime) = (function.generics.clone(), function.receiver.clone(), view_lifetime());
+    if device.recursive || function.params.iter().any(|param| param.kind != ParamKind::Value) {
+        generics.params.insert(0, parse_quote!(#lifetime));
+    }
+    if let Some(receiver) = &mut receiver {
+        receiver.mutability = None;
+    }
+    let output = output_type(function);
+    let body = if device.recursive {
+        // The box holds the arguments, so they must all outlive it.
+        let types: Vec<_> = generics.type_params().map(|param| param.ident.clone()).collect();
+        let predicates = &mut generics.make_where_clause().predicates;
+        predicates.extend(types.iter().map(|ty| -> syn::WherePredicate { parse_quote!(#ty: #lifetime) }));
+        if let Some(ReceiverKind::Reference(_, named @ None, _)) = receiver.as_mut().map(|receiver| &mut receiver.kind) {
+            *named = Some(lifetime.clone());
+        }
+        quote!(#rt::Recursive<#lifetime, #output>)
+    } else {
+        quote!(impl #rt::DeviceBody<Output = #output>)
+    };
+    let params = function.params.iter().zip(outer_names(function)).map(|(param, name)| {
+        let ty = &param.ty;
+        match param.kind {
+            ParamKind::Value => quote!(#name: #ty),
+            ParamKind::Read => quote!(#name: impl #rt::Lend<#lifetime, #ty, #rt::ReadOnly>),
+            ParamKind::Write => quote!(#name: impl #rt::Lend<#lifetime, #ty, #rt::Writable>),
+        }
+    });
+    let (receiver, where_clause) = (receiver.iter(), &generics.where_clause);
+    let fn_token = quote_spanned!(name.span()=> fn);
+    quote!(#(#attrs)* #vis #fn_token #name #generics(#(#receiver,)* #(#params),*) -> #rt::Device<#body> #where_clause)
+}
+
+/// `Device::new(..)` around the packed call.
+fn packed(device: &DeviceFunction, forms: &TokenStream, rt: &Runtime) -> TokenStream {
+    if device.recursive { quote!(#rt::Device::new(#rt::Recursive::new(#forms))) } else { quote!(#rt::Device::new(#forms)) }
+}
+
+fn body(device: &DeviceFunction, rt: &Runtime) -> syn::Result<TokenStream> {
+    let function = &device.function;
+    let mut spots = Spots::new(function);
+    let ThreadsForm { preamble, patterns, body, polls, summary, .. } = threads::form(function, rt, &mut spots)?;
+    let (table, items, cx) = (spots.into_table(rt), &function.items, threads::cx());
+    let receiver = function.receiver.iter().map(|receiver| receiver.self_token.to_token_stream());
+    let params = function.params.iter().zip(outer_names(function)).map(|(param, name)| match param.kind {
+        ParamKind::Value => quote!(#name),
+        _ => quote!(#rt::Lend::lend(#name)),
+    });
+    let arguments = receiver.chain(params);
+    let output = Some(output_type(function)).filter(|ty| !mentions(ty.to_token_stream(), |word| word == "impl")).map(|ty| quote!(-> #ty));
+    let (summary, id) = (nested_pairs(&summary), identity(function));
+    let forms = quote_spanned! {Span::mixed_site()=>
+        #rt::Forms::new(
+            (#(#arguments,)*),
+            async move |#cx, arguments| #output {
+                #[allow(unused_mut)]
+                let (#(#patterns,)*) = arguments;
+                #body
+            },
+            #rt::Called::<_, _, #id, #polls>::new(&|| (), #summary),
+        )
+    };
+    let packed = packed(device, &forms, rt);
+    Ok(quote!(#(#items)* #table #preamble #packed))
+}
+
+/// A body that has the right type, so that the error is the only one.
+fn stub(device: &DeviceFunction, error: Error, rt: &Runtime) -> TokenStream {
+    let (error, names) = (error.into_compile_error(), outer_names(&device.function));
+    let packed = packed(device, &quote!(#rt::Forms::new((), async |_, ()| #rt::never(), ())), rt);
+    quote!(#error let _ = (#(#names,)*); #packed)
+}
+
+/// A balanced tree, since rustc limits how deep a type may be.
+fn nested_pairs(parts: &[TokenStream]) -> TokenStream {
+    match parts {
+        [] => quote!(()),
+        [only] => only.clone(),
+        _ => {
+            let (front, back) = parts.split_at(parts.len() / 2);
+            let (front, back) = (nested_pairs(front), nested_pairs(back));
+            quote!((#front, #back))
+        }
+    }
+}
+
+fn identity(function: &Function) -> TokenTree {
+    let (mut hasher, start) = (DefaultHasher::new(), function.name.span().start());
+    (function.name.span().file(), start.line, start.column).hash(&mut hasher);
+    proc_macro2::Literal::u64_unsuffixed(hasher.finish()).into()
+}

@@ -1,0 +1,86 @@
+//! The table of places in a function that its reports can point at.
+
+use std::collections::HashMap;
+
+use proc_macro2::{Literal, Span, TokenStream};
+use quote::{quote, quote_spanned};
+
+use crate::runtime_path::Runtime;
+use crate::syntax::{Extent, Function};
+
+/// The width of code that goes on past its first line.
+const REST_OF_LINE: usize = 1000;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Spot {
+    /// Another file than the body's, for tokens that a `macro_rules!` took from its caller.
+    foreign_file: Option<String>,
+    line: usize,
+    column: usize,
+    width: usize,
+    name: String,
+}
+
+pub(crate) struct Spots {
+    function: String,
+    body: Span,
+    file: String,
+    numbers: HashMap<Spot, usize>,
+    /// Spots that must not be merged with their twins from one `macro_rules!` repetition.
+    table: Vec<Spot>,
+}
+
+impl Spots {
+    pub(crate) fn new(function: &Function) -> Self {
+        let body = function.body.brace_token.span.join();
+        Self { function: function.name.to_string(), body, file: body.file(), numbers: HashMap::new(), table: Vec::new() }
+    }
+
+    /// An expression of type `&'static Spot`.
+    pub(crate) fn at(&mut self, extent: Extent, name: &str) -> TokenStream {
+        let (spot, next) = (self.spot(extent, name), self.table.len());
+        let number = *self.numbers.entry(spot.clone()).or_insert(next);
+        if number == next {
+            self.table.push(spot);
+        }
+        reference(number)
+    }
+
+    /// The same for a barrier, a call or a declaration, which the runtime knows by its address.
+    pub(crate) fn unique(&mut self, extent: Extent, name: &str) -> TokenStream {
+        self.table.push(self.spot(extent, name));
+        reference(self.table.len() - 1)
+    }
+
+    fn spot(&self, Extent { first, last }: Extent, name: &str) -> Spot {
+        let (start, end, file) = (first.start(), last.end(), first.file());
+        let width = if end.line == start.line && end.column > start.column { end.column - start.column } else { REST_OF_LINE };
+        Spot { foreign_file: (file != self.file).then_some(file), line: start.line, column: start.column + 1, width, name: name.to_owned() }
+    }
+
+    /// The statics that the expressions refer to.
+    pub(crate) fn into_table(self, rt: &Runtime) -> TokenStream {
+        let Self { function, body, file, table, .. } = self;
+        let number = Literal::usize_unsuffixed;
+        let start = body.start();
+        let text = body.source_text().filter(|text| text.starts_with('{')).map(|text| " ".repeat(start.column) + &text);
+        let (first_line, text, count) = (number(start.line), text.unwrap_or_default(), table.len());
+        let spots = table.iter().map(|Spot { foreign_file, line, column, width, name }| {
+            let source = match foreign_file {
+                Some(file) => quote!(#rt::Source { file: #file, function: #function, first_line: 1, text: "" }),
+                None => quote!(__KERNEL_SOURCE),
+            };
+            let (line, column, width) = (number(*line), number(*column), number(*width));
+            quote!(#rt::Spot { location: #rt::Location { source: &#source, line: #line, column: #column, width: #width }, name: #name })
+        });
+        quote! {
+            static __KERNEL_SOURCE: #rt::Source = #rt::Source { file: #file, function: #function, first_line: #first_line, text: #text };
+            static __KERNEL_SPOTS: [#rt::Spot; #count] = [#(#spots),*];
+        }
+    }
+}
+
+fn reference(number: usize) -> TokenStream {
+    let number = Literal::usize_unsuffixed(number);
+    quote_spanned!(Span::mixed_site()=> &__KERNEL_SPOTS[#number])
+}

@@ -1,0 +1,155 @@
+//! Writing to memory.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote, quote_spanned};
+use syn::visit::{self, Visit};
+use syn::{Expr, ExprAssign, ExprBinary, Ident};
+
+use super::class::{Class, Memory};
+use super::place::strip_parentheses;
+use super::{Rewriter, cx, glue, verbatim};
+use crate::syntax::builtin::last_name;
+use crate::syntax::{Extent, as_name, root_name, unwrapped};
+
+impl Rewriter<'_> {
+    pub(super) fn assignment(&mut self, it: &mut ExprAssign) -> Option<Expr> {
+        let value_extent = Extent::of(&it.right);
+        let class = self.value(&mut it.right);
+        if matches!(unwrapped(&it.left), Expr::Tuple(_) | Expr::Array(_)) {
+            return self.destructuring(it, &class);
+        }
+        let (name, extent) = (as_name(&it.left).cloned(), Extent::of(&it.left));
+        match self.target(&mut it.left) {
+            Class::Place(_) => {
+                let (cx, spot, place, value) = (cx(), self.spots.at(extent, ""), &it.left, &it.right);
+                let given = stand_in(value_extent);
+                // Rust evaluates the right side first.
+                Some(verbatim(quote_spanned!(glue(extent.first)=> match (#value,) { value => #cx.store(#place, #given, #spot) })))
+            }
+            variable if variable.is_memory() => {
+                self.convert(&mut it.right, &class, &variable);
+                None
+            }
+            _ => {
+                // `let buffer;` learns here what it is.
+                if let Some(binding) = name.and_then(|name| self.scopes.get_mut(&name)).filter(|_| class.is_memory()) {
+                    binding.class = class;
+                }
+                None
+            }
+        }
+    }
+
+    pub(super) fn compound_assignment(&mut self, it: &mut ExprBinary) -> Option<Expr> {
+        let (value_extent, extent) = (Extent::of(&it.right), Extent::of(&it.left));
+        self.value(&mut it.right);
+        let Class::Place(_) = self.target(&mut it.left) else { return None };
+        let (cx, spot, place, op, value) = (cx(), self.spots.at(extent, ""), &it.left, it.op, &it.right);
+        let given = stand_in(value_extent);
+        Some(verbatim(quote_spanned!(glue(extent.first)=> match ((#value,), #place) {
+            (value, place) => {
+                let mut element = #cx.load_to_update(place, #spot);
+                element #op #given;
+                #cx.store(place, element, #spot);
+            }
+        })))
+    }
+
+    fn target(&mut self, place: &mut Expr) -> Class {
+        let original = place.clone();
+        let class = self.expr(place);
+        if let Class::Place(memory) = &class {
+            self.require_writable(memory, &original);
+        }
+        class
+    }
+
+    /// `(a[i], b) = value` assigns the parts that are in memory to variables first.
+    fn destructuring(&mut self, it: &mut ExprAssign, class: &Class) -> Option<Expr> {
+        let (mut names, mut stores) = (Vec::new(), TokenStream::new());
+        let wanted = self.destructure(&mut it.left, &mut names, &mut stores);
+        self.convert(&mut it.right, class, &wanted);
+        let span = glue(it.eq_token.span);
+        (!names.is_empty()).then(|| verbatim(quote_spanned!(span=> { #(let #names;)* #it; #stores })))
+    }
+
+    fn destructure(&mut self, target: &mut Expr, names: &mut Vec<Ident>, stores: &mut TokenStream) -> Class {
+        match strip_parentheses(target) {
+            Expr::Tuple(syn::ExprTuple { elems, .. }) | Expr::Array(syn::ExprArray { elems, .. }) => {
+                Class::Tuple(elems.iter_mut().map(|part| self.destructure(part, names, stores)).collect())
+            }
+            place => {
+                let extent = Extent::of(place);
+                let class = self.target(place);
+                let Class::Place(_) = class else { return class };
+                let (cx, spot, span) = (cx(), self.spots.at(extent, ""), glue(extent.first));
+                let name = format_ident!("part{}", names.len(), span = span);
+                stores.extend(quote_spanned!(span=> #cx.store(#place, #name, #spot);));
+                *place = verbatim(quote!(#name));
+                names.push(name);
+                Class::UNKNOWN
+            }
+        }
+    }
+
+    /// Whether a variable of this name is assigned or swapped anywhere in the function.
+    pub(super) fn is_reassigned(&self, name: &Ident) -> bool {
+        !self.later_values(name).is_empty()
+    }
+
+    /// Whether a variable that starts as a read-only parameter is later given a view.
+    pub(super) fn becomes_view(&self, name: &Ident) -> bool {
+        let stays_reference = |root: &Ident| {
+            root == name || self.scopes.get(root).is_some_and(|it| matches!(&it.class, Class::Pointer(memory) if !Memory::is_view(memory)))
+        };
+        self.later_values(name).into_iter().any(|value| root_name(value).is_some_and(|root| !stays_reference(root)))
+    }
+
+    fn later_values(&self, name: &Ident) -> Vec<&Expr> {
+        let mut finder = LaterValues { name, found: Vec::new() };
+        finder.visit_block(&self.function.body);
+        finder.found
+    }
+}
+
+/// `value.0`, spanning the user's expression so that a type error underlines all of it.
+fn stand_in(extent: Extent) -> TokenStream {
+    let mut zero = proc_macro2::Literal::usize_unsuffixed(0);
+    zero.set_span(glue(extent.last));
+    quote_spanned!(glue(extent.first)=> value.#zero)
+}
+
+struct LaterValues<'n, 'ast> {
+    name: &'n Ident,
+    found: Vec<&'ast Expr>,
+}
+
+impl<'ast> LaterValues<'_, 'ast> {
+    fn assigned(&mut self, target: &'ast Expr, value: &'ast Expr) {
+        match (unwrapped(target), unwrapped(value)) {
+            (Expr::Tuple(targets), Expr::Tuple(values)) => {
+                targets.elems.iter().zip(&values.elems).for_each(|(target, value)| self.assigned(target, value));
+            }
+            (Expr::Tuple(targets), _) => targets.elems.iter().for_each(|target| self.assigned(target, value)),
+            _ if as_name(target) == Some(self.name) => self.found.push(value),
+            _ => {}
+        }
+    }
+}
+
+impl<'ast> Visit<'ast> for LaterValues<'_, 'ast> {
+    fn visit_expr(&mut self, expr: &'ast Expr) {
+        match expr {
+            Expr::Assign(it) => self.assigned(&it.left, &it.right),
+            Expr::Call(it) if it.args.len() == 2 && last_name(&it.func).is_some_and(|name| name == "swap" || name == "replace") => {
+                for (target, value) in [(&it.args[0], &it.args[1]), (&it.args[1], &it.args[0])] {
+                    if let Expr::Reference(reference) = unwrapped(target) {
+                        self.assigned(&reference.expr, value);
+                    }
+                }
+            }
+            _ => {}
+        }
+        visit::visit_expr(self, expr);
+    }
+}

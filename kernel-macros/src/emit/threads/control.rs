@@ -1,0 +1,177 @@
+//! Branches and loops.
+
+use proc_macro2::TokenStream;
+use quote::quote_spanned;
+use syn::{BinOp, Block, Expr, ExprForLoop, ExprIf, ExprMatch, Pat, Stmt};
+
+use super::class::{Class, Sort};
+use super::{Rewriter, cx, glue, verbatim};
+use crate::analysis::{Local, Waiting, waiting};
+use crate::syntax::{Extent, unwrapped};
+
+impl Rewriter<'_> {
+    pub(super) fn conditional(&mut self, it: &mut ExprIf) -> Class {
+        let then = self.scoped(|rewriter| {
+            rewriter.condition(&mut it.cond);
+            rewriter.block(&mut it.then_branch)
+        });
+        let Some((_, otherwise)) = &mut it.else_branch else { return Class::UNKNOWN };
+        let other = self.value(otherwise);
+        let joined = then.clone().join(&other);
+        if joined.is_memory() {
+            if let Some(Stmt::Expr(tail, None)) = it.then_branch.stmts.last_mut() {
+                self.convert(tail, &then, &joined);
+            }
+            self.convert(otherwise, &other, &joined);
+            if let Expr::Verbatim(converted) = &**otherwise {
+                **otherwise = syn::parse_quote!({ #converted });
+            }
+        }
+        joined
+    }
+
+    fn condition(&mut self, condition: &mut Expr) {
+        let (extent, binds) = (Extent::of(condition), has_let(condition));
+        self.value(condition);
+        if let Some(mark) = self.mark(extent).filter(|_| !binds) {
+            let (cx, spot) = (cx(), self.spots.at(extent, ""));
+            *condition = verbatim(quote_spanned!(glue(extent.first)=> #cx.branch({ #mark; #condition }, #spot)));
+        }
+    }
+
+    pub(super) fn matching(&mut self, it: &mut ExprMatch) -> Class {
+        let scrutinee = self.value(&mut it.expr);
+        let arms = it.arms.iter_mut().map(|arm| {
+            let class = self.under_attributes(&arm.attrs, |rewriter| {
+                rewriter.scoped(|rewriter| {
+                    if let Pat::Guard(guarded) = &mut arm.pat {
+                        rewriter.bind(&mut guarded.pat, scrutinee.clone());
+                        rewriter.value(&mut guarded.guard);
+                    } else {
+                        rewriter.bind(&mut arm.pat, scrutinee.clone());
+                    }
+                    rewriter.arm(&mut arm.body)
+                })
+            });
+            arm.comma.get_or_insert_default();
+            (class, &mut *arm.body)
+        });
+        let arms = arms.collect();
+        self.unify(arms)
+    }
+
+    fn arm(&mut self, body: &mut Expr) -> Class {
+        let (extent, is_block) = (Extent::of(body), matches!(body, Expr::Block(_)));
+        let class = self.value(body);
+        if let Some(mark) = self.mark(extent).filter(|_| !is_block) {
+            *body = verbatim(quote_spanned!(glue(extent.first)=> { #mark; #body }));
+        }
+        class
+    }
+
+    pub(super) fn looping(&mut self, it: &mut Expr) -> Option<Expr> {
+        let outside = |name: &syn::Ident| self.scopes.get(name).map(|it| Local { is_memory: it.class.is_memory(), is_mutable: it.mutable });
+        let (waits, open_ended) = (waiting(it, &outside), !matches!(it, Expr::ForLoop(_)));
+        let scope = self.scopes.open();
+        let (extent, body) = match it {
+            Expr::While(it) => {
+                let extent = Extent { first: it.while_token.span, ..Extent::of(&it.cond) };
+                self.condition(&mut it.cond);
+                (extent, &mut it.body)
+            }
+            Expr::ForLoop(it) => {
+                let extent = Extent { first: it.for_token.span, ..Extent::of(&it.expr) };
+                self.iteration(it);
+                (extent, &mut it.body)
+            }
+            Expr::Loop(it) => (Extent::of(&it.loop_token), &mut it.body),
+            _ => unreachable!("only loops are passed"),
+        };
+        let meetings = self.meetings;
+        self.block(body);
+        self.scopes.close(scope);
+        if self.context.in_closure {
+            return None;
+        }
+        let before = self.instrument(body, extent, Turns { waits, open_ended, counted: self.meetings > meetings });
+        (!before.is_empty()).then(|| verbatim(quote_spanned!(glue(extent.first)=> { #before #it })))
+    }
+
+    /// Starts each turn of `body` with the runtime's hooks, and returns the state that they need.
+    fn instrument(&mut self, body: &mut Block, extent: Extent, turns: Turns) -> TokenStream {
+        let (cx, spot, span) = (cx(), self.spots.at(extent, ""), glue(extent.first));
+        let Turns { waits, open_ended, counted } = turns;
+        let (mut before, mut each) = (TokenStream::new(), quote_spanned!(span=> #cx.turn(#spot);));
+        if counted {
+            before.extend(quote_spanned!(span=> let mut turn = 0;));
+            each.extend(quote_spanned!(span=> #[allow(unused_variables)] let #cx = #cx.on_next_turn(&mut turn);));
+        }
+        let should_yield = match waits {
+            _ if self.context.in_unknown_macro => None,
+            Waiting::No => None,
+            Waiting::Maybe => Some(quote_spanned!(span=> #cx.should_yield(#open_ended))),
+            Waiting::Spin { calls_functions } => {
+                before.extend(quote_spanned!(span=> let mut spin = #cx.spin(#spot, #calls_functions);));
+                Some(quote_spanned!(span=> spin.should_yield()))
+            }
+        };
+        if let Some(should_yield) = should_yield {
+            self.polls = true;
+            each.extend(quote_spanned!(span=> if #should_yield { #cx.yield_now().await; }));
+        }
+        body.stmts.insert(0, Stmt::Expr(verbatim(each), None));
+        before
+    }
+
+    /// Memory is iterated by value.
+    fn iteration(&mut self, it: &mut ExprForLoop) {
+        let (extent, by_method) = (Extent::of(&it.expr), matches!(unwrapped(&it.expr), Expr::MethodCall(_)));
+        let counts = match unwrapped(&it.expr) {
+            Expr::MethodCall(call) if call.method == "step_by" || call.method == "rev" => matches!(unwrapped(&call.receiver), Expr::Range(_)),
+            other => matches!(other, Expr::Range(_)),
+        };
+        let over_view = |rewriter: &Self| match unwrapped(&it.expr) {
+            Expr::MethodCall(call) if call.method == "iter" => rewriter.is_view(&call.receiver),
+            other => rewriter.is_view(other),
+        };
+        if let (Pat::Reference(by_reference), true) = (&*it.pat, over_view(self)) {
+            it.pat = by_reference.pat.clone();
+        }
+        let element = match self.expr(&mut it.expr) {
+            Class::Pointer(memory) | Class::Place(memory) if memory.is_view() => {
+                let (cx, spot, view) = (cx(), self.spots.at(extent, ""), &it.expr);
+                *it.expr = verbatim(quote_spanned!(glue(extent.first)=> #cx.receiver(#view, #spot).resolve().iter()));
+                memory.element_type().map_or(Class::UNKNOWN, Class::of_type)
+            }
+            Class::Place(memory) => {
+                self.load(&mut it.expr, &memory, extent);
+                Class::UNKNOWN
+            }
+            Class::Array(element) if !by_method => *element,
+            Class::Value(Sort::Iterator) if counts => Class::PRIMITIVE,
+            _ => Class::UNKNOWN,
+        };
+        self.bind(&mut it.pat, element);
+    }
+
+    fn is_view(&self, place: &Expr) -> bool {
+        let binding = crate::syntax::root_name(place).and_then(|name| self.scopes.get(name));
+        matches!(binding.map(|it| &it.class), Some(Class::Pointer(memory) | Class::Place(memory)) if memory.is_view())
+    }
+}
+
+/// What the runtime must know of a loop's turns.
+struct Turns {
+    waits: Waiting,
+    open_ended: bool,
+    /// Threads may meet in it, so they must agree on the turn.
+    counted: bool,
+}
+
+fn has_let(condition: &Expr) -> bool {
+    match unwrapped(condition) {
+        Expr::Let(_) => true,
+        Expr::Binary(chain) if matches!(chain.op, BinOp::And(_)) => has_let(&chain.left) || has_let(&chain.right),
+        _ => false,
+    }
+}

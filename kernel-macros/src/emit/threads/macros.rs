@@ -1,0 +1,119 @@
+//! The arguments of macros, which are only tokens until something parses them.
+
+use proc_macro2::{Group, TokenStream, TokenTree};
+use quote::{ToTokens, quote};
+use syn::parse::discouraged::Speculative;
+use syn::parse::{ParseStream, Parser};
+use syn::{Expr, Macro, Token};
+
+use super::{Rewriter, renamed_self};
+use crate::analysis::known::{self, MacroKind};
+use crate::syntax::builtin::{Builtin, Position};
+use crate::syntax::{as_name, mentions};
+
+/// What stands between two separators.
+enum Piece {
+    Expr(Box<Expr>),
+    Tokens(TokenStream),
+}
+
+fn pieces(input: ParseStream<'_>) -> syn::Result<Vec<Piece>> {
+    let at_separator = |input: ParseStream<'_>| input.peek(Token![,]) || input.peek(Token![;]) || input.peek(Token![=>]);
+    let mut pieces = Vec::new();
+    while !input.is_empty() {
+        let (ahead, mut tokens) = (input.fork(), TokenStream::new());
+        match ahead.parse() {
+            Ok(expr) if ahead.is_empty() || at_separator(&ahead) => {
+                input.advance_to(&ahead);
+                pieces.push(Piece::Expr(expr));
+            }
+            _ => {
+                while !input.is_empty() && !at_separator(input) {
+                    tokens.extend([input.parse::<TokenTree>()?]);
+                }
+            }
+        }
+        if input.peek(Token![=>]) {
+            input.parse::<Token![=>]>()?.to_tokens(&mut tokens);
+        } else {
+            tokens.extend(input.parse::<Option<TokenTree>>()?);
+        }
+        pieces.push(Piece::Tokens(tokens));
+    }
+    Ok(pieces)
+}
+
+impl Rewriter<'_> {
+    pub(super) fn macro_call(&mut self, call: &mut Macro) {
+        let kind = known::macro_kind(&call.path);
+        if kind == MacroKind::Textual {
+            return;
+        }
+        self.bind_positions_in(call.tokens.clone());
+        let Ok(pieces) = pieces.parse2(call.tokens.clone()) else { return };
+        let quoted = match &pieces[..] {
+            [Piece::Expr(condition), Piece::Tokens(_)] if kind == MacroKind::Assert => Some(condition.to_token_stream()),
+            _ => None,
+        };
+        let is_matches = call.path.is_ident("matches");
+        let mut tokens = TokenStream::new();
+        for (at, piece) in pieces.into_iter().enumerate() {
+            match piece {
+                Piece::Expr(mut expr) if !is_matches || at == 0 => {
+                    self.macro_argument(&mut expr, kind);
+                    expr.to_tokens(&mut tokens);
+                }
+                Piece::Expr(pattern) => pattern.to_tokens(&mut tokens),
+                Piece::Tokens(_) if quoted.is_some() => {}
+                Piece::Tokens(other) => tokens.extend(self.with_self_renamed(other)),
+            }
+        }
+        // The message should quote what the user wrote.
+        tokens.extend(quoted.map(|condition| quote!(, "assertion failed: {}", ::core::stringify!(#condition))));
+        call.tokens = tokens;
+    }
+
+    fn macro_argument(&mut self, argument: &mut Expr, kind: MacroKind) {
+        if kind != MacroKind::Unknown {
+            match argument {
+                Expr::Assign(named) if as_name(&named.left).is_some() => self.value(&mut named.right),
+                _ => self.value(argument),
+            };
+            return;
+        }
+        let needs_rewriting = |name: &syn::Ident| {
+            name == "self" || Builtin::named(name).is_some() || self.scopes.get(name).is_some_and(|it| it.class.is_memory())
+        };
+        if mentions(argument.to_token_stream(), needs_rewriting) {
+            self.within(|context| context.in_unknown_macro = true, |rewriter| rewriter.scoped(|rewriter| rewriter.value(argument)));
+        }
+    }
+
+    /// Makes variables of the positions that these tokens name, in format strings too.
+    pub(super) fn bind_positions_in(&mut self, tokens: TokenStream) {
+        for token in tokens {
+            let named = |position: &Position| match &token {
+                TokenTree::Ident(name) => name == position.name(),
+                TokenTree::Literal(text) => text.to_string().contains(&format!("{{{}", position.name())),
+                _ => false,
+            };
+            self.bound_positions.extend(Position::ALL.into_iter().filter(named).map(|position| (position, token.span())));
+            if let TokenTree::Group(group) = token {
+                self.bind_positions_in(group.stream());
+            }
+        }
+    }
+
+    fn with_self_renamed(&self, tokens: TokenStream) -> TokenStream {
+        let rename = |token| match token {
+            TokenTree::Ident(name) if name == "self" && self.function.receiver.is_some() => renamed_self(name.span()).into(),
+            TokenTree::Group(group) => {
+                let mut renamed = Group::new(group.delimiter(), self.with_self_renamed(group.stream()));
+                renamed.set_span(group.span());
+                renamed.into()
+            }
+            other => other,
+        };
+        tokens.into_iter().map(rename).collect()
+    }
+}

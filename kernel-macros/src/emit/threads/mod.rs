@@ -1,0 +1,212 @@
+//! The form of a body that the threads engine runs: the user's own code, with their spans, changed
+//! only at built-ins, at accesses to memory, at calls and at loops.
+
+mod assignment;
+mod builtin;
+mod call;
+mod class;
+mod control;
+mod expression;
+mod macros;
+mod place;
+mod statement;
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::{Error, Expr, Ident, Pat};
+
+use self::class::{Access, Binding, Class, Memory};
+use super::spots::Spots;
+use crate::analysis::Scopes;
+use crate::runtime_path::Runtime;
+use crate::syntax::builtin::Position;
+use crate::syntax::{Function, Param, ParamKind, Role};
+
+/// The code of one function.
+pub(super) struct ThreadsForm {
+    /// Items and `let`s that go before the closure.
+    pub(super) preamble: TokenStream,
+    /// A pattern for each parameter, and for `self` first if there is one.
+    pub(super) patterns: Vec<TokenStream>,
+    /// The body, which uses [`cx`].
+    pub(super) body: TokenStream,
+    pub(super) suspends: bool,
+    /// Whether a thread may yield in one of its loops.
+    pub(super) polls: bool,
+    /// Values whose types make up the function's summary.
+    pub(super) summary: Vec<TokenStream>,
+}
+
+struct Rewriter<'a> {
+    function: &'a Function,
+    rt: &'a Runtime,
+    spots: &'a mut Spots,
+    scopes: Scopes<Binding>,
+    errors: Vec<Error>,
+    context: Context,
+    preamble: TokenStream,
+    /// The paths by which the user names built-ins.
+    mentioned: Vec<syn::Path>,
+    /// Positions that must be real variables, because a macro may refer to them.
+    bound_positions: Vec<(Position, Span)>,
+    summary: Vec<TokenStream>,
+    /// How often the code so far may wait for other threads, calls included.
+    meetings: usize,
+    polls: bool,
+}
+
+/// Where the code being rewritten stands.
+#[derive(Clone, Copy, Default)]
+struct Context {
+    in_closure: bool,
+    /// The macro could do anything with its arguments, so calls there are left alone.
+    in_unknown_macro: bool,
+    /// Under `#[cfg]`, so rustc may never see it.
+    conditional: bool,
+}
+
+/// The variable that holds the runtime's `Cx`.
+pub(super) fn cx() -> Ident {
+    Ident::new("__cx", Span::mixed_site())
+}
+
+/// The span for code that is generated around the user's at `span`: errors point there, lints skip
+/// it, and its variables can't meet the user's.
+fn glue(span: Span) -> Span {
+    Span::mixed_site().located_at(span)
+}
+
+/// `self` inside the closure that the body becomes.
+fn renamed_self(span: Span) -> Ident {
+    Ident::new("__self", span)
+}
+
+fn verbatim(tokens: TokenStream) -> Expr {
+    Expr::Verbatim(tokens)
+}
+
+pub(super) fn form(function: &Function, rt: &Runtime, spots: &mut Spots) -> syn::Result<ThreadsForm> {
+    let mut rewriter = Rewriter {
+        function,
+        rt,
+        spots,
+        scopes: Scopes::new(),
+        errors: Vec::new(),
+        context: Context::default(),
+        preamble: TokenStream::new(),
+        mentioned: Vec::new(),
+        bound_positions: Vec::new(),
+        summary: Vec::new(),
+        meetings: 0,
+        polls: false,
+    };
+    let mut patterns = Vec::new();
+    if let Some(receiver) = &function.receiver {
+        let (name, mutability) = (renamed_self(receiver.self_token.span), receiver.mutability);
+        rewriter.scopes.declare(&Ident::from(receiver.self_token), Binding { class: Class::UNKNOWN, mutable: true });
+        patterns.push(quote!(#mutability #name));
+    }
+    patterns.extend(function.params.iter().map(|param| rewriter.parameter(param)));
+    let mut body = function.body.clone();
+    rewriter.block(&mut body);
+    rewriter.finish(patterns, &body)
+}
+
+impl Rewriter<'_> {
+    fn parameter(&mut self, param: &Param) -> TokenStream {
+        let in_kernel = self.function.role == Role::Kernel;
+        let access = match param.kind {
+            ParamKind::Value => None,
+            ParamKind::Read if in_kernel => Some(Access::Reference),
+            ParamKind::Read => Some(Access::ReadOnly),
+            ParamKind::Write => Some(Access::Writable),
+        };
+        let class = access.map_or_else(
+            || Class::of_type(&param.ty),
+            |access| Class::Pointer(Memory { write_back: !in_kernel, ..Memory::new(access, Some(param.ty.clone())) }),
+        );
+        let mut pattern = param.pattern.clone();
+        self.bind(&mut pattern, class);
+        pattern.into_token_stream()
+    }
+
+    fn error(&mut self, at: &dyn ToTokens, message: impl std::fmt::Display) {
+        self.errors.push(Error::new_spanned(at, message));
+    }
+
+    /// Runs `rewrite` in a changed context.
+    fn within<R>(&mut self, change: impl FnOnce(&mut Context), rewrite: impl FnOnce(&mut Self) -> R) -> R {
+        let outer = self.context;
+        change(&mut self.context);
+        let result = rewrite(self);
+        self.context = outer;
+        result
+    }
+
+    /// Runs `rewrite` in a scope of its own.
+    fn scoped<R>(&mut self, rewrite: impl FnOnce(&mut Self) -> R) -> R {
+        let scope = self.scopes.open();
+        let result = rewrite(self);
+        self.scopes.close(scope);
+        result
+    }
+
+    /// Declares a pattern's variables. Views can be reassigned and swapped without a `mut`.
+    fn bind(&mut self, pattern: &mut Pat, class: Class) {
+        match (pattern, class) {
+            (Pat::Ident(binding), class) if binding.by_ref.is_none() && binding.subpat.is_none() => {
+                if class.is_memory() && binding.mutability.is_none() && self.is_reassigned(&binding.ident) {
+                    binding.mutability = Some(syn::Token![mut](binding.ident.span()));
+                }
+                self.scopes.declare(&binding.ident, Binding { class, mutable: binding.mutability.is_some() });
+            }
+            (Pat::Paren(inner), class) => self.bind(&mut inner.pat, class),
+            (Pat::Type(typed), class) => {
+                let class = if class.is_memory() { class } else { Class::of_type(&typed.ty) };
+                self.bind(&mut typed.pat, class);
+            }
+            (Pat::Tuple(tuple), Class::Tuple(parts)) if tuple.elems.len() == parts.len() => {
+                tuple.elems.iter_mut().zip(parts).for_each(|(pattern, class)| self.bind(pattern, class));
+            }
+            (Pat::Slice(slice), Class::Array(element)) => {
+                slice.elems.iter_mut().for_each(|pattern| self.bind(pattern, (*element).clone()));
+            }
+            (pattern, _) => {
+                for binding in crate::analysis::bindings(pattern) {
+                    self.scopes.declare(&binding.ident, Binding { class: Class::UNKNOWN, mutable: true });
+                }
+            }
+        }
+    }
+
+    fn finish(self, patterns: Vec<TokenStream>, body: &syn::Block) -> syn::Result<ThreadsForm> {
+        if let Some(error) = self.errors.into_iter().reduce(|mut all, next| {
+            all.combine(next);
+            all
+        }) {
+            return Err(error);
+        }
+        let (rt, cx, mentioned, own) = (self.rt, cx(), self.mentioned, self.preamble);
+        let positions = self.bound_positions.iter().map(|&(position, span)| {
+            let (name, method) = (Ident::new(position.name(), span), format_ident!("{}", position.method()));
+            quote!(#[allow(non_snake_case, unused_variables)] let #name = #cx.#method();)
+        });
+        // Naming the items marks the user's imports as used, and lets an editor show their docs.
+        let preamble = quote_spanned! {Span::mixed_site()=>
+            #[allow(unused_imports)]
+            use #rt::body_methods::*;
+            #[allow(unused_imports)]
+            {
+                use #rt::builtins::*;
+                {
+                    use self::*;
+                    #(use #mentioned as _;)*
+                }
+            }
+            #own
+        };
+        let statements = &body.stmts;
+        let body = quote_spanned!(glue(body.brace_token.span.join())=> { #(#positions)* #(#statements)* });
+        Ok(ThreadsForm { preamble, patterns, body, suspends: self.meetings > 0 || self.polls, polls: self.polls, summary: self.summary })
+    }
+}

@@ -1,0 +1,151 @@
+//! Places in memory: indexing, fields, references, reading, and converting one pointer to another.
+
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::{Expr, ExprField, ExprIndex, ExprReference, Member, RangeLimits};
+
+use super::class::{Access, Class, Memory, Sort};
+use super::{Rewriter, cx, glue, verbatim};
+use crate::syntax::{Extent, as_name, unwrapped};
+
+/// A buffer as the user spelled it, for messages.
+pub(super) fn spelling(expr: &Expr) -> String {
+    let text = unwrapped(expr).to_token_stream().to_string();
+    let text: String = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    [(" [", "["), ("[ ", "["), (" ]", "]"), (" . ", "."), (" .. ", ".."), ("& ", "&"), ("(* ", "(*")]
+        .iter()
+        .fold(text, |text, (loose, tight)| text.replace(loose, tight))
+}
+
+impl Rewriter<'_> {
+    /// Reads a rewritten place. The result is still a place to Rust, but one that can't be changed.
+    pub(super) fn load(&mut self, pointer: &mut Expr, memory: &Memory, extent: Extent) -> Class {
+        let (cx, spot) = (cx(), self.spots.at(extent, ""));
+        let method = format_ident!("{}", if memory.is_view() { "load" } else { "read" }, span = glue(extent.first));
+        let arguments = quote_spanned!(glue(extent.last)=> (#pointer, #spot));
+        let read = quote_spanned!(glue(extent.first)=> *#cx.#method #arguments);
+        // An invisible group would be ignored by rustc, and parentheses have one span.
+        *pointer = verbatim(quote_spanned!(glue(extent.first)=> (#read)));
+        memory.ty.as_ref().map_or(Class::UNKNOWN, Class::of_type)
+    }
+
+    pub(super) fn index(&mut self, it: &mut ExprIndex, extent: Extent) -> (Option<Expr>, Class) {
+        let name = spelling(&it.expr);
+        let memory = match self.expr(&mut it.expr) {
+            Class::Pointer(memory) | Class::Place(memory) => memory,
+            other => {
+                let is_range = matches!(unwrapped(&it.index), Expr::Range(_));
+                self.value(&mut it.index);
+                return (None, if let (Class::Array(element), false) = (other, is_range) { *element } else { Class::UNKNOWN });
+            }
+        };
+        let (cx, spot, span) = (cx(), self.spots.at(extent, &name), glue(extent.first));
+        let rt = self.rt.at(span);
+        let mut position = |index: &mut Expr| {
+            let at = glue(Extent::of(index).first);
+            let class = self.value(index);
+            (quote_spanned!(at=> #rt::Untyped(#index).resolve()), class)
+        };
+        let (subscript, part) = match strip_parentheses(&mut it.index) {
+            Expr::Range(range) => {
+                let inclusive = matches!(range.limits, RangeLimits::Closed(_));
+                let [start, end] = [&mut range.start, &mut range.end].map(|bound| match bound {
+                    Some(bound) => {
+                        let (bound, _) = position(bound);
+                        quote!(::core::option::Option::Some(#bound))
+                    }
+                    None => quote!(::core::option::Option::None),
+                });
+                (quote_spanned!(span=> #rt::Bounds::new(#start, #end, #inclusive)), memory.slice())
+            }
+            index => match position(index) {
+                (subscript, class) if class.is(Sort::Iterator) => (subscript, memory.slice()),
+                (subscript, _) => (subscript, memory.element()),
+            },
+        };
+        let base = &it.expr;
+        (Some(verbatim(quote_spanned!(span=> #cx.index(#base, #subscript, #spot)))), Class::Place(part))
+    }
+
+    pub(super) fn field(&mut self, it: &mut ExprField, extent: Extent) -> (Option<Expr>, Class) {
+        let class = self.expr(&mut it.base);
+        let (base, member, span) = (&it.base, &it.member, glue(extent.first));
+        match (class, member) {
+            (Class::Pointer(memory) | Class::Place(memory), _) => {
+                let pointer = if memory.is_view() {
+                    quote_spanned!(span=> #base.field(|whole| &mut whole.#member))
+                } else {
+                    quote_spanned!(span=> (&#base.#member))
+                };
+                (Some(verbatim(pointer)), Class::Place(Memory { ty: None, ..memory }))
+            }
+            (Class::Tuple(mut parts), Member::Unnamed(at)) if (at.index as usize) < parts.len() => (None, parts.swap_remove(at.index as usize)),
+            (Class::Value(Sort::Position), _) => (None, Class::PRIMITIVE),
+            _ => (None, Class::UNKNOWN),
+        }
+    }
+
+    pub(super) fn reference(&mut self, it: &mut ExprReference, original: &Expr) -> (Option<Expr>, Class) {
+        let is_variable = as_name(&it.expr).is_some();
+        let memory = match self.expr(&mut it.expr) {
+            Class::Place(memory) => memory,
+            // Rust would coerce `&mut &mut [T]` to `&mut [T]`.
+            Class::Pointer(memory) if memory.is_view() && is_variable => memory,
+            _ => return (None, Class::UNKNOWN),
+        };
+        let mut pointer = (*it.expr).clone();
+        if it.mutability.is_some() {
+            self.require_writable(&memory, original);
+            return (Some(pointer), Class::Pointer(memory));
+        }
+        let (from, to) = (Class::Pointer(memory.clone()), Class::Pointer(memory.shared()));
+        self.convert(&mut pointer, &from, &to);
+        (Some(pointer), to)
+    }
+
+    pub(super) fn require_writable(&mut self, memory: &Memory, place: &Expr) {
+        if memory.access != Access::Writable {
+            let name = crate::syntax::root_name(place).map_or_else(|| "this".to_owned(), |name| format!("`{name}`"));
+            self.error(place, format!("{name} is read-only, so it can't be written; declare it with `&mut`, and pass it with `&mut`"));
+        }
+    }
+
+    /// Converts a rewritten pointer, or a tuple of them, where Rust would coerce.
+    pub(super) fn convert(&self, expr: &mut Expr, from: &Class, to: &Class) {
+        let span = glue(Extent::of(expr).first);
+        let rt = self.rt.at(span);
+        *expr = verbatim(match (from, to) {
+            (Class::Pointer(from), Class::Pointer(to)) if to.is_view() => {
+                let access = access_type(to.access);
+                match from.access {
+                    _ if to.is_slice() && !from.is_slice() => quote_spanned!(span=> #rt::Lend::<[_], #rt::#access>::lend(#expr)),
+                    Access::Reference => quote_spanned!(span=> #rt::View::of(#expr)),
+                    Access::Writable if to.access == Access::ReadOnly => quote_spanned!(span=> #rt::View::read_only(#expr)),
+                    _ => return,
+                }
+            }
+            (Class::Tuple(from), Class::Tuple(to)) if from.len() == to.len() && from.iter().any(Class::is_memory) => {
+                let names: Vec<_> = (0..from.len()).map(|at| format_ident!("part{at}", span = span)).collect();
+                let parts = names.iter().zip(from.iter().zip(to)).map(|(name, (from, to))| {
+                    let mut part = verbatim(name.to_token_stream());
+                    self.convert(&mut part, from, to);
+                    part
+                });
+                quote_spanned!(span=> (match #expr { (#(#names,)*) => (#(#parts,)*) }))
+            }
+            _ => return,
+        });
+    }
+}
+
+pub(super) fn access_type(access: Access) -> syn::Ident {
+    format_ident!("{}", if access == Access::Writable { "Writable" } else { "ReadOnly" })
+}
+
+/// The expression inside any parentheses.
+pub(super) fn strip_parentheses(expr: &mut Expr) -> &mut Expr {
+    match expr {
+        Expr::Paren(inner) => strip_parentheses(&mut inner.expr),
+        Expr::Group(inner) => strip_parentheses(&mut inner.expr),
+        _ => expr,
+    }
+}
