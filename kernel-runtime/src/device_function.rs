@@ -24,7 +24,11 @@ impl<Args, Threads, S> Forms<Args, Threads, S> {
     where
         Threads: AsyncFnOnce(Cx<'_>, Args) -> R,
     {
-        Self { args, threads, summary: PhantomData }
+        Self {
+            args,
+            threads,
+            summary: PhantomData,
+        }
     }
 }
 
@@ -47,6 +51,9 @@ impl<Args, Threads, S: Summary> Summary for Forms<Args, Threads, S> {
 impl<R> Summary for Recursive<'_, R> {
     fn add_to(survey: &mut Survey) {
         survey.allow_waiting();
-        survey.refuse_lanes(WhyNot { location: None, reason: "it calls a recursive device function" });
+        survey.refuse_lanes(WhyNot {
+            location: None,
+            reason: "it calls a recursive device function",
+        });
     }
 }

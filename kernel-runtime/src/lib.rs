@@ -33,20 +33,20 @@ pub use memory::{DeviceBuffer, DeviceCopy, DeviceSlice, DeviceSliceMut};
 pub mod __private {
     pub use kernel_macros::launch as expand_launch;
 
+    pub use crate::device_function::{DeviceBody, Forms};
     pub use crate::diagnostic::{FindingKind, Location, Source, Spot};
     pub use crate::dim3::Dim3;
-    pub use crate::device_function::{DeviceBody, Forms};
     pub use crate::engine::warp::{Shuffle, Vote};
     pub use crate::engine::{CallSlot, Called, Device, Probe, Request, SharedSlot, WhyNot, never};
-    pub use crate::memory::{Bounds, Lend, ReadOnly, Untyped, View, Writable};
-    pub use crate::threads::{Recursive, run_plain, run_suspending, swap};
     pub use crate::kernel::limits::{Held, Known, read, read_size, refuse, rules};
     pub use crate::kernel::{
         Definition, Kinds, Launched, Mut, Options, Pair, Ref, StartKernelsWithTheLaunchMacro,
         check_element, check_value,
     };
     pub use crate::launch::{LaunchCall, launch};
+    pub use crate::memory::{Bounds, Lend, ReadOnly, Untyped, View, Writable};
     pub use crate::memory::{Data, DeviceCopy, Layout, ReadArg, WriteArg, assert_castable};
+    pub use crate::threads::{Recursive, run_plain, run_suspending, swap};
 
     /// The built-ins, for a body that doesn't import them.
     pub mod builtins {

@@ -4,40 +4,169 @@ use syn::{Expr, Ident, Type};
 
 use crate::syntax::{unwrapped, unwrapped_type};
 
-const INTEGERS: &[&str] = &["u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16", "i32", "i64", "i128", "isize"];
+const INTEGERS: &[&str] = &[
+    "u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16", "i32", "i64", "i128", "isize",
+];
 
 /// Methods of numbers that take numbers by value, return a number or a `bool`, and have no effect.
 const NUMERIC_METHODS: &[&str] = &[
-    "abs", "abs_diff", "acos", "acosh", "asin", "asinh", "atan", "atan2", "atanh", "cbrt", "ceil", "clamp", "copysign",
-    "cos", "cosh", "count_ones", "count_zeros", "div_ceil", "div_euclid", "exp", "exp2", "exp_m1", "floor", "fract",
-    "hypot", "ilog", "ilog10", "ilog2", "is_finite", "is_infinite", "is_multiple_of", "is_nan", "is_negative",
-    "is_positive", "is_power_of_two", "is_sign_negative", "is_sign_positive", "isqrt", "leading_ones", "leading_zeros",
-    "ln", "ln_1p", "log", "log10", "log2", "max", "midpoint", "min", "mul_add", "next_multiple_of", "next_power_of_two",
-    "pow", "powf", "powi", "recip", "rem_euclid", "reverse_bits", "rotate_left", "rotate_right", "round",
-    "round_ties_even", "saturating_add", "saturating_mul", "saturating_sub", "signum", "sin", "sinh", "sqrt",
-    "swap_bytes", "tan", "tanh", "to_bits", "to_degrees", "to_radians", "trailing_ones", "trailing_zeros", "trunc",
-    "unsigned_abs", "cast_signed", "cast_unsigned", "wrapping_add", "wrapping_add_signed", "wrapping_mul", "wrapping_neg",
-    "wrapping_shl", "wrapping_shr", "wrapping_sub",
+    "abs",
+    "abs_diff",
+    "acos",
+    "acosh",
+    "asin",
+    "asinh",
+    "atan",
+    "atan2",
+    "atanh",
+    "cbrt",
+    "ceil",
+    "clamp",
+    "copysign",
+    "cos",
+    "cosh",
+    "count_ones",
+    "count_zeros",
+    "div_ceil",
+    "div_euclid",
+    "exp",
+    "exp2",
+    "exp_m1",
+    "floor",
+    "fract",
+    "hypot",
+    "ilog",
+    "ilog10",
+    "ilog2",
+    "is_finite",
+    "is_infinite",
+    "is_multiple_of",
+    "is_nan",
+    "is_negative",
+    "is_positive",
+    "is_power_of_two",
+    "is_sign_negative",
+    "is_sign_positive",
+    "isqrt",
+    "leading_ones",
+    "leading_zeros",
+    "ln",
+    "ln_1p",
+    "log",
+    "log10",
+    "log2",
+    "max",
+    "midpoint",
+    "min",
+    "mul_add",
+    "next_multiple_of",
+    "next_power_of_two",
+    "pow",
+    "powf",
+    "powi",
+    "recip",
+    "rem_euclid",
+    "reverse_bits",
+    "rotate_left",
+    "rotate_right",
+    "round",
+    "round_ties_even",
+    "saturating_add",
+    "saturating_mul",
+    "saturating_sub",
+    "signum",
+    "sin",
+    "sinh",
+    "sqrt",
+    "swap_bytes",
+    "tan",
+    "tanh",
+    "to_bits",
+    "to_degrees",
+    "to_radians",
+    "trailing_ones",
+    "trailing_zeros",
+    "trunc",
+    "unsigned_abs",
+    "cast_signed",
+    "cast_unsigned",
+    "wrapping_add",
+    "wrapping_add_signed",
+    "wrapping_mul",
+    "wrapping_neg",
+    "wrapping_shl",
+    "wrapping_shr",
+    "wrapping_sub",
 ];
 
 /// Iterator methods that give another iterator.
 const ADAPTERS: &[&str] = &[
-    "chain", "cloned", "copied", "enumerate", "filter", "filter_map", "flat_map", "into_iter", "map", "rev", "skip",
-    "skip_while", "step_by", "take", "take_while", "zip",
+    "chain",
+    "cloned",
+    "copied",
+    "enumerate",
+    "filter",
+    "filter_map",
+    "flat_map",
+    "into_iter",
+    "map",
+    "rev",
+    "skip",
+    "skip_while",
+    "step_by",
+    "take",
+    "take_while",
+    "zip",
 ];
 
 /// The slice methods that a view has.
-const VIEW_METHODS: &[&str] =
-    &["len", "is_empty", "iter", "into_iter", "swap", "split_at", "split_at_mut", "fill", "copy_from_slice"];
+const VIEW_METHODS: &[&str] = &[
+    "len",
+    "is_empty",
+    "iter",
+    "into_iter",
+    "swap",
+    "split_at",
+    "split_at_mut",
+    "fill",
+    "copy_from_slice",
+];
 
 /// Slice methods that hand out references to elements, which a view can't.
 const REFERENCE_METHODS: &[&str] = &[
-    "iter_mut", "get", "get_mut", "first", "first_mut", "last", "last_mut", "chunks", "chunks_mut", "chunks_exact",
-    "chunks_exact_mut", "windows", "sort", "sort_unstable", "reverse", "as_ptr", "as_mut_ptr", "to_vec", "contains",
+    "iter_mut",
+    "get",
+    "get_mut",
+    "first",
+    "first_mut",
+    "last",
+    "last_mut",
+    "chunks",
+    "chunks_mut",
+    "chunks_exact",
+    "chunks_exact_mut",
+    "windows",
+    "sort",
+    "sort_unstable",
+    "reverse",
+    "as_ptr",
+    "as_mut_ptr",
+    "to_vec",
+    "contains",
 ];
 
-const VECTOR_FAMILIES: &[&str] =
-    &["char", "uchar", "short", "ushort", "int", "uint", "longlong", "ulonglong", "float", "double"];
+const VECTOR_FAMILIES: &[&str] = &[
+    "char",
+    "uchar",
+    "short",
+    "ushort",
+    "int",
+    "uint",
+    "longlong",
+    "ulonglong",
+    "float",
+    "double",
+];
 
 fn is_among(name: &Ident, names: &[&str]) -> bool {
     names.contains(&name.to_string().as_str())
@@ -50,7 +179,9 @@ pub(crate) fn is_primitive_name(name: &Ident) -> bool {
 /// The name of the number or `bool` that `ty` is.
 pub(crate) fn primitive(ty: &Type) -> Option<&Ident> {
     match unwrapped_type(ty) {
-        Type::Path(path) if path.qself.is_none() => path.path.get_ident().filter(|name| is_primitive_name(name)),
+        Type::Path(path) if path.qself.is_none() => {
+            path.path.get_ident().filter(|name| is_primitive_name(name))
+        }
         _ => None,
     }
 }
@@ -72,7 +203,8 @@ pub(crate) fn needs_references(method: &Ident) -> bool {
 }
 
 fn is_vector_name(name: &str) -> bool {
-    name.strip_suffix(['2', '3', '4']).is_some_and(|family| VECTOR_FAMILIES.contains(&family))
+    name.strip_suffix(['2', '3', '4'])
+        .is_some_and(|family| VECTOR_FAMILIES.contains(&family))
 }
 
 /// What the path of a callee gives away.
@@ -90,19 +222,43 @@ pub(crate) enum Callee {
 }
 
 pub(crate) fn callee(expr: &Expr) -> Callee {
-    let Expr::Path(path) = unwrapped(expr) else { return Callee::Unknown };
-    let names: Vec<_> = path.path.segments.iter().map(|segment| segment.ident.to_string()).collect();
+    let Expr::Path(path) = unwrapped(expr) else {
+        return Callee::Unknown;
+    };
+    let names: Vec<_> = path
+        .path
+        .segments
+        .iter()
+        .map(|segment| segment.ident.to_string())
+        .collect();
     let names: Vec<_> = names.iter().map(String::as_str).collect();
-    let on_number = path.path.segments.first().is_some_and(|first| is_primitive_name(&first.ident));
-    let numeric = path.path.segments.last().is_some_and(|last| is_numeric_method(&last.ident));
+    let on_number = path
+        .path
+        .segments
+        .first()
+        .is_some_and(|first| is_primitive_name(&first.ident));
+    let numeric = path
+        .path
+        .segments
+        .last()
+        .is_some_and(|last| is_numeric_method(&last.ident));
     match names[..] {
         _ if path.qself.is_some() => Callee::Unknown,
-        [_, name] if on_number && (numeric || name == "from" || name == "from_bits") => Callee::Numeric,
-        ["rsqrtf" | "erff" | "size_of" | "align_of"] | [.., "mem", "size_of" | "align_of"] => Callee::Numeric,
+        [_, name] if on_number && (numeric || name == "from" || name == "from_bits") => {
+            Callee::Numeric
+        }
+        ["rsqrtf" | "erff" | "size_of" | "align_of"] | [.., "mem", "size_of" | "align_of"] => {
+            Callee::Numeric
+        }
         [name] if name.strip_prefix("make_").is_some_and(is_vector_name) => Callee::Vector,
         [name, "new"] if is_vector_name(name) => Callee::Vector,
         [.., "mem", "swap"] => Callee::Swap,
-        ["std" | "core" | "alloc" | "mem" | "Box" | "Rc" | "Arc" | "Vec" | "String", _, ..] | ["drop"] => Callee::Plain,
+        [
+            "std" | "core" | "alloc" | "mem" | "Box" | "Rc" | "Arc" | "Vec" | "String",
+            _,
+            ..,
+        ]
+        | ["drop"] => Callee::Plain,
         [.., name] if name.starts_with(char::is_uppercase) => Callee::Plain,
         _ => Callee::Unknown,
     }
@@ -121,14 +277,22 @@ pub(crate) enum MacroKind {
 }
 
 pub(crate) fn macro_kind(path: &syn::Path) -> MacroKind {
-    let name = path.segments.last().map(|segment| segment.ident.to_string()).unwrap_or_default();
+    let name = path
+        .segments
+        .last()
+        .map(|segment| segment.ident.to_string())
+        .unwrap_or_default();
     match name.as_str() {
         "assert" | "debug_assert" => MacroKind::Assert,
-        "assert_eq" | "assert_ne" | "debug_assert_eq" | "debug_assert_ne" | "print" | "println" | "eprint" | "eprintln"
-        | "format" | "format_args" | "write" | "writeln" | "panic" | "unreachable" | "todo" | "unimplemented" | "dbg"
-        | "vec" | "matches" => MacroKind::Evaluating,
-        "stringify" | "concat" | "cfg" | "line" | "column" | "file" | "module_path" | "env" | "option_env" | "include_str"
-        | "include_bytes" | "compile_error" | "offset_of" => MacroKind::Textual,
+        "assert_eq" | "assert_ne" | "debug_assert_eq" | "debug_assert_ne" | "print" | "println"
+        | "eprint" | "eprintln" | "format" | "format_args" | "write" | "writeln" | "panic"
+        | "unreachable" | "todo" | "unimplemented" | "dbg" | "vec" | "matches" => {
+            MacroKind::Evaluating
+        }
+        "stringify" | "concat" | "cfg" | "line" | "column" | "file" | "module_path" | "env"
+        | "option_env" | "include_str" | "include_bytes" | "compile_error" | "offset_of" => {
+            MacroKind::Textual
+        }
         _ => MacroKind::Unknown,
     }
 }

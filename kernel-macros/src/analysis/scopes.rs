@@ -15,7 +15,9 @@ pub(crate) struct Opened(usize);
 
 impl<T> Scopes<T> {
     pub(crate) fn new() -> Self {
-        Self { variables: Vec::new() }
+        Self {
+            variables: Vec::new(),
+        }
     }
 
     pub(crate) fn open(&self) -> Opened {
@@ -41,11 +43,18 @@ impl<T> Scopes<T> {
 
     /// A `macro_rules!` body and its caller may each have a variable of one name.
     fn find(&self, name: &Ident) -> Option<usize> {
-        let mut namesakes = (0..self.variables.len()).rev().filter(|&index| self.variables[index].0 == *name);
+        let mut namesakes = (0..self.variables.len())
+            .rev()
+            .filter(|&index| self.variables[index].0 == *name);
         let innermost = namesakes.next()?;
-        let Some(outer) = namesakes.next() else { return Some(innermost) };
+        let Some(outer) = namesakes.next() else {
+            return Some(innermost);
+        };
         let context = hygiene(name);
-        let same_context = [innermost, outer].into_iter().chain(namesakes).find(|&index| hygiene(&self.variables[index].0) == context);
+        let same_context = [innermost, outer]
+            .into_iter()
+            .chain(namesakes)
+            .find(|&index| hygiene(&self.variables[index].0) == context);
         same_context.or(Some(innermost))
     }
 }

@@ -77,8 +77,13 @@ impl Visit<'_> for Inputs {
 
 fn is_opaque_call(expr: &Expr) -> bool {
     match expr {
-        Expr::Call(call) => Builtin::called(&call.func).is_none() && !matches!(known::callee(&call.func), Callee::Numeric | Callee::Vector),
-        Expr::MethodCall(call) => !known::is_numeric_method(&call.method) && !known::is_view_method(&call.method),
+        Expr::Call(call) => {
+            Builtin::called(&call.func).is_none()
+                && !matches!(known::callee(&call.func), Callee::Numeric | Callee::Vector)
+        }
+        Expr::MethodCall(call) => {
+            !known::is_numeric_method(&call.method) && !known::is_view_method(&call.method)
+        }
         _ => false,
     }
 }
@@ -97,7 +102,13 @@ struct Flow<'a> {
 /// Sorts a `loop`, `while` or `for`.
 pub(crate) fn waiting(looping: &Expr, outside: &dyn Fn(&Ident) -> Option<Local>) -> Waiting {
     let (exits, effects, control) = Default::default();
-    let mut flow = Flow { outside, assigned: BTreeMap::new(), exits, effects, control };
+    let mut flow = Flow {
+        outside,
+        assigned: BTreeMap::new(),
+        exits,
+        effects,
+        control,
+    };
     let mut bounded = false;
     match looping {
         Expr::While(it) => {
@@ -112,16 +123,33 @@ pub(crate) fn waiting(looping: &Expr, outside: &dyn Fn(&Ident) -> Option<Local>)
         other => visit::visit_expr(&mut flow, other),
     }
     let deciding = flow.sources(&flow.exits);
-    let polls = deciding.names.iter().any(|name| outside(name).is_some_and(|local| local.is_memory));
+    let polls = deciding
+        .names
+        .iter()
+        .any(|name| outside(name).is_some_and(|local| local.is_memory));
     if !polls {
-        return if deciding.calls_functions { Waiting::Maybe } else { Waiting::No };
+        return if deciding.calls_functions {
+            Waiting::Maybe
+        } else {
+            Waiting::No
+        };
     }
     let mut relevant = flow.sources(&flow.effects);
     relevant.add(&deciding);
     let carried = |name: &Ident| {
-        outside(name).is_some() && flow.assigned.get(name).is_some_and(|inputs| flow.sources(inputs).names.contains(name))
+        outside(name).is_some()
+            && flow
+                .assigned
+                .get(name)
+                .is_some_and(|inputs| flow.sources(inputs).names.contains(name))
     };
-    if bounded || relevant.names.iter().any(carried) { Waiting::Maybe } else { Waiting::Spin { calls_functions: relevant.calls_functions } }
+    if bounded || relevant.names.iter().any(carried) {
+        Waiting::Maybe
+    } else {
+        Waiting::Spin {
+            calls_functions: relevant.calls_functions,
+        }
+    }
 }
 
 impl Flow<'_> {
@@ -130,7 +158,11 @@ impl Flow<'_> {
         let mut all = inputs.clone();
         loop {
             let known = all.clone();
-            known.names.iter().filter_map(|name| self.assigned.get(name)).for_each(|more| all.add(more));
+            known
+                .names
+                .iter()
+                .filter_map(|name| self.assigned.get(name))
+                .for_each(|more| all.add(more));
             if all.names.len() == known.names.len() {
                 return all;
             }
@@ -149,14 +181,21 @@ impl Flow<'_> {
 
     fn bind(&mut self, pattern: &Pat, value: &Expr) {
         let value = self.controlled(value);
-        bindings(pattern).iter().for_each(|binding| self.assign(&binding.ident, &value));
+        bindings(pattern)
+            .iter()
+            .for_each(|binding| self.assign(&binding.ident, &value));
     }
 
     /// `whole` may change the variable at the root of `place`, or the memory behind it.
     fn change(&mut self, place: &Expr, whole: &Expr) {
         let inputs = self.controlled(whole);
         match root_name(place).map(|name| (name, (self.outside)(name))) {
-            Some((name, Some(local))) if local.is_memory && as_name(place).is_none() || !local.is_mutable && name != "self" => self.effects.add(&inputs),
+            Some((name, Some(local)))
+                if local.is_memory && as_name(place).is_none()
+                    || !local.is_mutable && name != "self" =>
+            {
+                self.effects.add(&inputs)
+            }
             Some((name, local)) => {
                 self.assign(name, &inputs);
                 // A variable from inside the loop may be a view.
@@ -166,7 +205,10 @@ impl Flow<'_> {
             }
             None => {
                 self.effects.add(&inputs);
-                Inputs::of(place).names.iter().for_each(|name| self.assign(name, &inputs));
+                Inputs::of(place)
+                    .names
+                    .iter()
+                    .for_each(|name| self.assign(name, &inputs));
             }
         }
     }
@@ -179,7 +221,9 @@ impl Flow<'_> {
     }
 
     fn is_memory(&self, place: &Expr) -> bool {
-        root_name(place).and_then(self.outside).is_some_and(|local| local.is_memory)
+        root_name(place)
+            .and_then(self.outside)
+            .is_some_and(|local| local.is_memory)
     }
 }
 
@@ -199,10 +243,14 @@ impl Visit<'_> for Flow<'_> {
                 it.arms.iter().for_each(|arm| self.bind(&arm.pat, &it.expr));
                 // The whole expression stands in for the guards.
                 let has_guards = it.arms.iter().any(|arm| matches!(arm.pat, Pat::Guard(_)));
-                return self.under(if has_guards { expr } else { &it.expr }, |flow| visit::visit_expr(flow, expr));
+                return self.under(if has_guards { expr } else { &it.expr }, |flow| {
+                    visit::visit_expr(flow, expr)
+                });
             }
             Expr::Let(it) => self.bind(&it.pat, &it.expr),
-            Expr::Break(_) | Expr::Continue(_) | Expr::Return(_) | Expr::Try(_) => self.exits.add(&self.controlled(expr)),
+            Expr::Break(_) | Expr::Continue(_) | Expr::Return(_) | Expr::Try(_) => {
+                self.exits.add(&self.controlled(expr))
+            }
             Expr::Assign(it) => match as_name(&it.left).filter(|_| !self.is_memory(&it.left)) {
                 Some(name) => {
                     let mut value = self.controlled(&it.right);
@@ -215,11 +263,17 @@ impl Visit<'_> for Flow<'_> {
                 None => self.change(&it.left, expr),
             },
             Expr::Binary(it) if is_compound_assignment(it.op) => self.change(&it.left, expr),
-            Expr::Reference(it) if it.mutability.is_some() && !self.is_memory(&it.expr) => self.change(&it.expr, expr),
+            Expr::Reference(it) if it.mutability.is_some() && !self.is_memory(&it.expr) => {
+                self.change(&it.expr, expr)
+            }
             Expr::MethodCall(it) if is_opaque_call(expr) => self.change(&it.receiver, expr),
-            Expr::MethodCall(it) if known::is_view_method(&it.method) => self.effects.add(&self.controlled(expr)),
+            Expr::MethodCall(it) if known::is_view_method(&it.method) => {
+                self.effects.add(&self.controlled(expr))
+            }
             Expr::Call(it) if is_opaque_call(expr) => self.change(&it.func, expr),
-            Expr::Call(it) if Builtin::called(&it.func).is_some_and(|(builtin, _)| builtin.takes_place()) => {
+            Expr::Call(it)
+                if Builtin::called(&it.func).is_some_and(|(builtin, _)| builtin.takes_place()) =>
+            {
                 self.effects.add(&self.controlled(expr));
             }
             _ => {}
@@ -246,7 +300,9 @@ impl Visit<'_> for Flow<'_> {
         inputs.visit_macro(call);
         self.exits.add(&inputs);
         if known::macro_kind(&call.path) == known::MacroKind::Unknown {
-            let mutable = |name: &&Ident| (self.outside)(name).is_some_and(|local| local.is_mutable && !local.is_memory);
+            let mutable = |name: &&Ident| {
+                (self.outside)(name).is_some_and(|local| local.is_mutable && !local.is_memory)
+            };
             for name in inputs.names.iter().filter(mutable).collect::<Vec<_>>() {
                 self.assign(name, &inputs);
             }

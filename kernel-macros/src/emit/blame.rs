@@ -3,24 +3,9 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 
-/// The first and last token of some code. Stable Rust can't join spans, but rustc does when it
-/// parses an expression that starts at the one and ends at the other.
-#[derive(Clone, Copy)]
-pub(crate) struct Extent {
-    pub(crate) first: Span,
-    pub(crate) last: Span,
-}
+use crate::syntax::Extent;
 
 impl Extent {
-    pub(crate) fn of(code: &impl ToTokens) -> Self {
-        let mut spans = code.to_token_stream().into_iter().map(|token| token.span());
-        let first = spans.next().unwrap_or_else(Span::call_site);
-        Self {
-            first,
-            last: spans.last().unwrap_or(first),
-        }
-    }
-
     /// `&code`, with this extent.
     pub(crate) fn borrow(self, code: &impl ToTokens) -> TokenStream {
         let and = quote_spanned!(Span::mixed_site().located_at(self.first)=> &);

@@ -21,8 +21,15 @@ pub(crate) fn device(attribute: TokenStream, item: TokenStream, rt: &Runtime) ->
     if !device.has_body {
         return quote!(#header;);
     }
-    let body = device.check().and_then(|()| body(&device, rt)).unwrap_or_else(|error| stub(&device, error, rt));
-    let has_inline = device.function.attrs.iter().any(|attr| attr.path().is_ident("inline"));
+    let body = device
+        .check()
+        .and_then(|()| body(&device, rt))
+        .unwrap_or_else(|error| stub(&device, error, rt));
+    let has_inline = device
+        .function
+        .attrs
+        .iter()
+        .any(|attr| attr.path().is_ident("inline"));
     let inline = (!has_inline).then(|| quote!(#[inline]));
     quote!(#inline #header { #body })
 }
@@ -34,7 +41,10 @@ fn view_lifetime() -> Lifetime {
 /// The outer function's names for its parameters, which the body can't see.
 fn outer_names(function: &Function) -> Vec<Ident> {
     let name = |(at, param): (usize, &crate::syntax::Param)| {
-        let mut name = param.name().cloned().unwrap_or_else(|| format_ident!("argument{at}"));
+        let mut name = param
+            .name()
+            .cloned()
+            .unwrap_or_else(|| format_ident!("argument{at}"));
         name.set_span(Span::mixed_site().located_at(name.span()));
         name
     };
@@ -49,9 +59,20 @@ fn output_type(function: &Function) -> Type {
 }
 
 fn header(device: &DeviceFunction, rt: &Runtime) -> TokenStream {
-    let function @ Function { attrs, vis, name, .. } = &device.function;
-    let (mut generics, mut receiver, lifetime) = (function.generics.clone(), function.receiver.clone(), view_lifetime());
-    if device.recursive || function.params.iter().any(|param| param.kind != ParamKind::Value) {
+    let function @ Function {
+        attrs, vis, name, ..
+    } = &device.function;
+    let (mut generics, mut receiver, lifetime) = (
+        function.generics.clone(),
+        function.receiver.clone(),
+        view_lifetime(),
+    );
+    if device.recursive
+        || function
+            .params
+            .iter()
+            .any(|param| param.kind != ParamKind::Value)
+    {
         generics.params.insert(0, parse_quote!(#lifetime));
     }
     if let Some(receiver) = &mut receiver {
@@ -60,24 +81,37 @@ fn header(device: &DeviceFunction, rt: &Runtime) -> TokenStream {
     let output = output_type(function);
     let body = if device.recursive {
         // The box holds the arguments, so they must all outlive it.
-        let types: Vec<_> = generics.type_params().map(|param| param.ident.clone()).collect();
+        let types: Vec<_> = generics
+            .type_params()
+            .map(|param| param.ident.clone())
+            .collect();
         let predicates = &mut generics.make_where_clause().predicates;
-        predicates.extend(types.iter().map(|ty| -> syn::WherePredicate { parse_quote!(#ty: #lifetime) }));
-        if let Some(ReceiverKind::Reference(_, named @ None, _)) = receiver.as_mut().map(|receiver| &mut receiver.kind) {
+        predicates.extend(
+            types
+                .iter()
+                .map(|ty| -> syn::WherePredicate { parse_quote!(#ty: #lifetime) }),
+        );
+        if let Some(ReceiverKind::Reference(_, named @ None, _)) =
+            receiver.as_mut().map(|receiver| &mut receiver.kind)
+        {
             *named = Some(lifetime.clone());
         }
         quote!(#rt::Recursive<#lifetime, #output>)
     } else {
         quote!(impl #rt::DeviceBody<Output = #output>)
     };
-    let params = function.params.iter().zip(outer_names(function)).map(|(param, name)| {
-        let ty = &param.ty;
-        match param.kind {
-            ParamKind::Value => quote!(#name: #ty),
-            ParamKind::Read => quote!(#name: impl #rt::Lend<#lifetime, #ty, #rt::ReadOnly>),
-            ParamKind::Write => quote!(#name: impl #rt::Lend<#lifetime, #ty, #rt::Writable>),
-        }
-    });
+    let params = function
+        .params
+        .iter()
+        .zip(outer_names(function))
+        .map(|(param, name)| {
+            let ty = &param.ty;
+            match param.kind {
+                ParamKind::Value => quote!(#name: #ty),
+                ParamKind::Read => quote!(#name: impl #rt::Lend<#lifetime, #ty, #rt::ReadOnly>),
+                ParamKind::Write => quote!(#name: impl #rt::Lend<#lifetime, #ty, #rt::Writable>),
+            }
+        });
     let (receiver, where_clause) = (receiver.iter(), &generics.where_clause);
     let fn_token = quote_spanned!(name.span()=> fn);
     quote!(#(#attrs)* #vis #fn_token #name #generics(#(#receiver,)* #(#params),*) -> #rt::Device<#body> #where_clause)
@@ -85,21 +119,41 @@ fn header(device: &DeviceFunction, rt: &Runtime) -> TokenStream {
 
 /// `Device::new(..)` around the packed call.
 fn packed(device: &DeviceFunction, forms: &TokenStream, rt: &Runtime) -> TokenStream {
-    if device.recursive { quote!(#rt::Device::new(#rt::Recursive::new(#forms))) } else { quote!(#rt::Device::new(#forms)) }
+    if device.recursive {
+        quote!(#rt::Device::new(#rt::Recursive::new(#forms)))
+    } else {
+        quote!(#rt::Device::new(#forms))
+    }
 }
 
 fn body(device: &DeviceFunction, rt: &Runtime) -> syn::Result<TokenStream> {
     let function = &device.function;
     let mut spots = Spots::new(function);
-    let ThreadsForm { preamble, patterns, body, polls, summary, .. } = threads::form(function, rt, &mut spots)?;
+    let ThreadsForm {
+        preamble,
+        patterns,
+        body,
+        polls,
+        summary,
+        ..
+    } = threads::form(function, rt, &mut spots)?;
     let (table, items, cx) = (spots.into_table(rt), &function.items, threads::cx());
-    let receiver = function.receiver.iter().map(|receiver| receiver.self_token.to_token_stream());
-    let params = function.params.iter().zip(outer_names(function)).map(|(param, name)| match param.kind {
-        ParamKind::Value => quote!(#name),
-        _ => quote!(#rt::Lend::lend(#name)),
-    });
+    let receiver = function
+        .receiver
+        .iter()
+        .map(|receiver| receiver.self_token.to_token_stream());
+    let params = function
+        .params
+        .iter()
+        .zip(outer_names(function))
+        .map(|(param, name)| match param.kind {
+            ParamKind::Value => quote!(#name),
+            _ => quote!(#rt::Lend::lend(#name)),
+        });
     let arguments = receiver.chain(params);
-    let output = Some(output_type(function)).filter(|ty| !mentions(ty.to_token_stream(), |word| word == "impl")).map(|ty| quote!(-> #ty));
+    let output = Some(output_type(function))
+        .filter(|ty| !mentions(ty.to_token_stream(), |word| word == "impl"))
+        .map(|ty| quote!(-> #ty));
     let (summary, id) = (nested_pairs(&summary), identity(function));
     let forms = quote_spanned! {Span::mixed_site()=>
         #rt::Forms::new(
@@ -119,7 +173,11 @@ fn body(device: &DeviceFunction, rt: &Runtime) -> syn::Result<TokenStream> {
 /// A body that has the right type, so that the error is the only one.
 fn stub(device: &DeviceFunction, error: Error, rt: &Runtime) -> TokenStream {
     let (error, names) = (error.into_compile_error(), outer_names(&device.function));
-    let packed = packed(device, &quote!(#rt::Forms::new((), async |_, ()| #rt::never(), ())), rt);
+    let packed = packed(
+        device,
+        &quote!(#rt::Forms::new((), async |_, ()| #rt::never(), ())),
+        rt,
+    );
     quote!(#error let _ = (#(#names,)*); #packed)
 }
 

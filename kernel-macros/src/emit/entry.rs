@@ -18,16 +18,30 @@ pub(crate) fn entry(function: &Function, rt: &Runtime, _fast_math: bool) -> Toke
 
 fn closure(function: &Function, rt: &Runtime) -> syn::Result<TokenStream> {
     let mut spots = Spots::new(function);
-    let ThreadsForm { preamble, patterns, body, suspends, polls, summary } = threads::form(function, rt, &mut spots)?;
+    let ThreadsForm {
+        preamble,
+        patterns,
+        body,
+        suspends,
+        polls,
+        summary,
+    } = threads::form(function, rt, &mut spots)?;
     let table = spots.into_table(rt);
-    let types = function.params.iter().map(|Param { kind, ty, .. }| match kind {
-        ParamKind::Value => quote!(#ty),
-        ParamKind::Read => quote!(#rt::ReadArg<'_, #ty>),
-        ParamKind::Write => quote!(#rt::WriteArg<'_, #ty>),
-    });
+    let types = function
+        .params
+        .iter()
+        .map(|Param { kind, ty, .. }| match kind {
+            ParamKind::Value => quote!(#ty),
+            ParamKind::Read => quote!(#rt::ReadArg<'_, #ty>),
+            ParamKind::Write => quote!(#rt::WriteArg<'_, #ty>),
+        });
     let (cx, span) = (threads::cx(), Span::mixed_site());
     let arguments = arguments(function);
-    let (run, asyncness) = if suspends { (quote!(run_suspending), Some(quote!(async))) } else { (quote!(run_plain), None) };
+    let (run, asyncness) = if suspends {
+        (quote!(run_suspending), Some(quote!(async)))
+    } else {
+        (quote!(run_plain), None)
+    };
     let polls = polls.then(|| quote_spanned!(span=> survey.allow_waiting();));
     Ok(quote_spanned! {span=>
         |request: #rt::Request<'_, (#(#types,)*)>| {

@@ -8,7 +8,7 @@ mod options;
 mod spots;
 mod threads;
 
-pub(crate) use blame::{Extent, panic_if_refused};
+pub(crate) use blame::panic_if_refused;
 pub(crate) use device::device;
 pub(crate) use entry::entry;
 pub(crate) use kernel::kernel;

@@ -5,8 +5,9 @@ use quote::{ToTokens, quote};
 use syn::visit::Visit;
 use syn::{Block, Expr, Item};
 
-use super::{Extent, panic_if_refused};
+use super::panic_if_refused;
 use crate::runtime_path::Runtime;
+use crate::syntax::Extent;
 use crate::syntax::shared::SharedDeclaration;
 use crate::syntax::{Function, Options, mentions};
 

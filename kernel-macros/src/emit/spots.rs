@@ -33,7 +33,13 @@ pub(crate) struct Spots {
 impl Spots {
     pub(crate) fn new(function: &Function) -> Self {
         let body = function.body.brace_token.span.join();
-        Self { function: function.name.to_string(), body, file: body.file(), numbers: HashMap::new(), table: Vec::new() }
+        Self {
+            function: function.name.to_string(),
+            body,
+            file: body.file(),
+            numbers: HashMap::new(),
+            table: Vec::new(),
+        }
     }
 
     /// An expression of type `&'static Spot`.
@@ -54,16 +60,35 @@ impl Spots {
 
     fn spot(&self, Extent { first, last }: Extent, name: &str) -> Spot {
         let (start, end, file) = (first.start(), last.end(), first.file());
-        let width = if end.line == start.line && end.column > start.column { end.column - start.column } else { REST_OF_LINE };
-        Spot { foreign_file: (file != self.file).then_some(file), line: start.line, column: start.column + 1, width, name: name.to_owned() }
+        let width = if end.line == start.line && end.column > start.column {
+            end.column - start.column
+        } else {
+            REST_OF_LINE
+        };
+        Spot {
+            foreign_file: (file != self.file).then_some(file),
+            line: start.line,
+            column: start.column + 1,
+            width,
+            name: name.to_owned(),
+        }
     }
 
     /// The statics that the expressions refer to.
     pub(crate) fn into_table(self, rt: &Runtime) -> TokenStream {
-        let Self { function, body, file, table, .. } = self;
+        let Self {
+            function,
+            body,
+            file,
+            table,
+            ..
+        } = self;
         let number = Literal::usize_unsuffixed;
         let start = body.start();
-        let text = body.source_text().filter(|text| text.starts_with('{')).map(|text| " ".repeat(start.column) + &text);
+        let text = body
+            .source_text()
+            .filter(|text| text.starts_with('{'))
+            .map(|text| " ".repeat(start.column) + &text);
         let (first_line, text, count) = (number(start.line), text.unwrap_or_default(), table.len());
         let spots = table.iter().map(|Spot { foreign_file, line, column, width, name }| {
             let source = match foreign_file {

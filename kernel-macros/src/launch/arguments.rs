@@ -7,7 +7,7 @@ use syn::{Expr, UnOp};
 use super::known::is_constant_name;
 use super::local;
 use super::parse::Launch;
-use crate::emit::Extent;
+use crate::syntax::Extent;
 use crate::syntax::{as_name, unwrapped};
 
 pub(super) fn emit(

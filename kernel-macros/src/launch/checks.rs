@@ -6,7 +6,8 @@ use syn::Expr;
 
 use super::known::{Size, When};
 use super::parse::Launch;
-use crate::emit::{Extent, panic_if_refused};
+use crate::emit::panic_if_refused;
+use crate::syntax::Extent;
 
 pub(super) fn emit(launch: &Launch, definition: &Ident, rt: &TokenStream) -> TokenStream {
     let checker = Checker { definition, rt };

@@ -10,8 +10,8 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::{Expr, ExprLit, Lit};
 
-use crate::emit::Extent;
 use crate::source_file;
+use crate::syntax::Extent;
 use crate::syntax::unwrapped;
 use parse::Launch;
 

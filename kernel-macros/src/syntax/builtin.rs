@@ -15,10 +15,17 @@ pub(crate) enum Position {
 }
 
 impl Position {
-    pub(crate) const ALL: [Self; 4] = [Self::ThreadIdx, Self::BlockIdx, Self::BlockDim, Self::GridDim];
+    pub(crate) const ALL: [Self; 4] = [
+        Self::ThreadIdx,
+        Self::BlockIdx,
+        Self::BlockDim,
+        Self::GridDim,
+    ];
 
     pub(crate) fn named(name: &Ident) -> Option<Self> {
-        Self::ALL.into_iter().find(|position| name == position.name())
+        Self::ALL
+            .into_iter()
+            .find(|position| name == position.name())
     }
 
     pub(crate) fn name(self) -> &'static str {
@@ -89,8 +96,8 @@ impl Builtin {
             "__reduce_and_sync" => Self::Reduce("And"),
             "__reduce_or_sync" => Self::Reduce("Or"),
             "__reduce_xor_sync" => Self::Reduce("Xor"),
-            "atomicAdd" | "atomicSub" | "atomicExch" | "atomicMin" | "atomicMax" | "atomicInc" | "atomicDec"
-            | "atomicAnd" | "atomicOr" | "atomicXor" => Self::Atomic(1),
+            "atomicAdd" | "atomicSub" | "atomicExch" | "atomicMin" | "atomicMax" | "atomicInc"
+            | "atomicDec" | "atomicAnd" | "atomicOr" | "atomicXor" => Self::Atomic(1),
             "atomicCAS" => Self::Atomic(2),
             "atomicLoad" => Self::AtomicLoad,
             "atomicStore" => Self::AtomicStore,
@@ -110,7 +117,11 @@ impl Builtin {
     /// Its parameters, as a message shows them, and how many arguments it takes.
     pub(crate) fn parameters(self) -> (&'static str, RangeInclusive<usize>) {
         match self {
-            Self::SyncThreads | Self::GridSync | Self::ActiveMask | Self::FenceDevice | Self::FenceBlock => ("", 0..=0),
+            Self::SyncThreads
+            | Self::GridSync
+            | Self::ActiveMask
+            | Self::FenceDevice
+            | Self::FenceBlock => ("", 0..=0),
             Self::CountingBarrier(_) => ("predicate", 1..=1),
             Self::SyncWarp => ("[mask]", 0..=1),
             Self::Shuffle(_) => ("mask, value, lane[, width]", 3..=4),
@@ -125,7 +136,8 @@ impl Builtin {
 
     /// Whether it waits for other threads.
     pub(crate) fn suspends(self) -> bool {
-        !self.takes_place() && !matches!(self, Self::FenceDevice | Self::FenceBlock | Self::Nanosleep)
+        !self.takes_place()
+            && !matches!(self, Self::FenceDevice | Self::FenceBlock | Self::Nanosleep)
     }
 
     /// Whether its first argument is a place in memory.
@@ -144,6 +156,17 @@ pub(crate) fn last_name(expr: &Expr) -> Option<&Ident> {
 
 /// The fix for a warp function that CUDA has removed.
 pub(crate) fn removed_from_cuda(name: &Ident) -> Option<String> {
-    let removed = ["__shfl", "__shfl_up", "__shfl_down", "__shfl_xor", "__ballot", "__any", "__all"];
-    removed.iter().any(|old| name == old).then(|| format!("CUDA has removed `{name}`; call `{name}_sync(FULL_MASK, ..)`"))
+    let removed = [
+        "__shfl",
+        "__shfl_up",
+        "__shfl_down",
+        "__shfl_xor",
+        "__ballot",
+        "__any",
+        "__all",
+    ];
+    removed
+        .iter()
+        .any(|old| name == old)
+        .then(|| format!("CUDA has removed `{name}`; call `{name}_sync(FULL_MASK, ..)`"))
 }

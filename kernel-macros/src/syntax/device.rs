@@ -19,12 +19,23 @@ impl DeviceFunction {
         let recursive = match syn::parse2::<Option<Ident>>(attribute.clone()) {
             Ok(None) => false,
             Ok(Some(option)) if option == "recursive" => true,
-            _ => return Err(Error::new_spanned(attribute, "the only option of `#[device]` is `recursive`")),
+            _ => {
+                return Err(Error::new_spanned(
+                    attribute,
+                    "the only option of `#[device]` is `recursive`",
+                ));
+            }
         };
         let mut tokens: Vec<_> = item.into_iter().collect();
-        let has_body = tokens.pop_if(|last| matches!(last, TokenTree::Punct(end) if end.as_char() == ';')).is_none();
+        let has_body = tokens
+            .pop_if(|last| matches!(last, TokenTree::Punct(end) if end.as_char() == ';'))
+            .is_none();
         let body = (!has_body).then(|| quote!({}));
-        Ok(Self { function: Function::parse(quote!(#(#tokens)* #body), Role::Device)?, recursive, has_body })
+        Ok(Self {
+            function: Function::parse(quote!(#(#tokens)* #body), Role::Device)?,
+            recursive,
+            has_body,
+        })
     }
 
     /// The errors after which the signature is still of use to callers.
@@ -32,8 +43,14 @@ impl DeviceFunction {
         let function = &self.function;
         if let ReturnType::Type(_, ty) = &function.output
             && let Type::Reference(reference) = unwrapped_type(ty)
-            && reference.lifetime.as_ref().is_none_or(|lifetime| lifetime.ident != "static")
-            && function.params.iter().any(|param| param.kind != ParamKind::Value)
+            && reference
+                .lifetime
+                .as_ref()
+                .is_none_or(|lifetime| lifetime.ident != "static")
+            && function
+                .params
+                .iter()
+                .any(|param| param.kind != ParamKind::Value)
         {
             let message = "a device function can't return a reference into memory; return the value, or an index that the caller slices with";
             return Err(Error::new_spanned(ty, message));
@@ -43,10 +60,19 @@ impl DeviceFunction {
                 Err(Error::new(shared.name.span(), "a recursive device function can't declare shared memory; declare it in the caller and pass it in"))
             });
         }
-        let mut finder = SelfCall { function, found: None };
+        let mut finder = SelfCall {
+            function,
+            found: None,
+        };
         finder.visit_block(&function.body);
         finder.found.map_or(Ok(()), |call| {
-            Err(Error::new_spanned(call, format!("`{}` calls itself; declare it with `#[device(recursive)]`", function.name)))
+            Err(Error::new_spanned(
+                call,
+                format!(
+                    "`{}` calls itself; declare it with `#[device(recursive)]`",
+                    function.name
+                ),
+            ))
         })
     }
 }
@@ -62,12 +88,23 @@ impl<'a> Visit<'a> for SelfCall<'a> {
         let calls_itself = match expr {
             Expr::Call(call) => match unwrapped(&call.func) {
                 Expr::Path(callee) if callee.qself.is_none() => {
-                    let mut names = callee.path.segments.iter().map(|segment| &segment.ident).rev();
-                    names.next() == Some(name) && names.next().map_or(self.function.receiver.is_none(), |owner| owner == "Self")
+                    let mut names = callee
+                        .path
+                        .segments
+                        .iter()
+                        .map(|segment| &segment.ident)
+                        .rev();
+                    names.next() == Some(name)
+                        && names
+                            .next()
+                            .map_or(self.function.receiver.is_none(), |owner| owner == "Self")
                 }
                 _ => false,
             },
-            Expr::MethodCall(call) => call.method == *name && as_name(&call.receiver).is_some_and(|receiver| receiver == "self"),
+            Expr::MethodCall(call) => {
+                call.method == *name
+                    && as_name(&call.receiver).is_some_and(|receiver| receiver == "self")
+            }
             _ => false,
         };
         if calls_itself {

@@ -9,4 +9,7 @@ mod tokens;
 
 pub(crate) use function::{Function, Param, ParamKind, Role};
 pub(crate) use options::Options;
-pub(crate) use tokens::{Extent, as_name, is_compound_assignment, mentions, root_name, take_attributes, unwrapped, unwrapped_type};
+pub(crate) use tokens::{
+    Extent, as_name, is_compound_assignment, mentions, root_name, take_attributes, unwrapped,
+    unwrapped_type,
+};

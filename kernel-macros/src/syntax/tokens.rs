@@ -52,10 +52,22 @@ pub(crate) fn root_name(place: &Expr) -> Option<&Ident> {
 
 /// Whether it is `+=` or one of its kin.
 pub(crate) fn is_compound_assignment(op: BinOp) -> bool {
-    use BinOp::{AddAssign, BitAndAssign, BitOrAssign, BitXorAssign, DivAssign, MulAssign, RemAssign, ShlAssign, ShrAssign, SubAssign};
+    use BinOp::{
+        AddAssign, BitAndAssign, BitOrAssign, BitXorAssign, DivAssign, MulAssign, RemAssign,
+        ShlAssign, ShrAssign, SubAssign,
+    };
     matches!(
         op,
-        AddAssign(_) | SubAssign(_) | MulAssign(_) | DivAssign(_) | RemAssign(_) | BitXorAssign(_) | BitAndAssign(_) | BitOrAssign(_) | ShlAssign(_) | ShrAssign(_)
+        AddAssign(_)
+            | SubAssign(_)
+            | MulAssign(_)
+            | DivAssign(_)
+            | RemAssign(_)
+            | BitXorAssign(_)
+            | BitAndAssign(_)
+            | BitOrAssign(_)
+            | ShlAssign(_)
+            | ShrAssign(_)
     )
 }
 
@@ -69,11 +81,22 @@ pub(crate) struct Extent {
 impl Extent {
     pub(crate) fn of(code: &impl ToTokens) -> Self {
         let mut tokens = code.to_token_stream().into_iter().map(|token| match token {
-            TokenTree::Group(group) if group.delimiter() == Delimiter::None => Self::of(&group.stream()),
-            token => Self { first: token.span(), last: token.span() },
+            TokenTree::Group(group) if group.delimiter() == Delimiter::None => {
+                Self::of(&group.stream())
+            }
+            token => Self {
+                first: token.span(),
+                last: token.span(),
+            },
         });
-        let first = tokens.next().unwrap_or(Self { first: Span::call_site(), last: Span::call_site() });
-        Self { first: first.first, last: tokens.last().unwrap_or(first).last }
+        let first = tokens.next().unwrap_or(Self {
+            first: Span::call_site(),
+            last: Span::call_site(),
+        });
+        Self {
+            first: first.first,
+            last: tokens.last().unwrap_or(first).last,
+        }
     }
 }
 

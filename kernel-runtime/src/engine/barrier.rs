@@ -22,7 +22,11 @@ fn mix(hash: u32, more: u32) -> u32 {
 }
 
 impl Trail {
-    pub(crate) const START: Self = Self { calls: 0, turns: 0, outermost_call: None };
+    pub(crate) const START: Self = Self {
+        calls: 0,
+        turns: 0,
+        outermost_call: None,
+    };
 
     #[inline(always)]
     pub(crate) fn on_turn(self, turn: u32) -> Self {

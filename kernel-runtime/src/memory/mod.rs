@@ -19,8 +19,6 @@ pub use buffer_slice::{DeviceSlice, DeviceSliceMut};
 pub use device_copy::{Data, DeviceCopy, Layout, Scalar, Word, assert_castable};
 pub(crate) use device_copy::{filled, same_bits, zeroed};
 pub use region::Region;
-pub(crate) use shared::{SharedArray, SharedMemory};
-pub use subscript::{
-    AnyIndex, BadIndex, Bounds, Index, Integer, Position, Sequence, Subscript, Untyped,
-};
+pub(crate) use shared::SharedMemory;
+pub use subscript::{AnyIndex, BadIndex, Bounds, Integer, Position, Sequence, Subscript, Untyped};
 pub use view::{Lend, ReadOnly, View, Writable};

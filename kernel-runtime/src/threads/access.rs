@@ -62,16 +62,31 @@ impl<T: DeviceCopy> WriteBack<'_, T> {
 impl<'a> Cx<'a> {
     /// `sequence[subscript]`, as a place that has not been read yet.
     #[inline(always)]
-    pub fn index<S: Sequence, I: Subscript<S>>(self, sequence: S, subscript: I, spot: &'static Spot) -> I::Part {
+    pub fn index<S: Sequence, I: Subscript<S>>(
+        self,
+        sequence: S,
+        subscript: I,
+        spot: &'static Spot,
+    ) -> I::Part {
         match subscript.pick(sequence) {
             Some(part) => part,
-            None => self.block.resident.out_of_bounds(subscript.bad(), sequence.start(), sequence.length(), spot, self.thread as usize),
+            None => self.block.resident.out_of_bounds(
+                subscript.bad(),
+                sequence.start(),
+                sequence.length(),
+                spot,
+                self.thread as usize,
+            ),
         }
     }
 
     /// `view.cast::<U>()`.
     #[inline(always)]
-    pub fn cast<'v, U: DeviceCopy, T: Data + ?Sized, A>(self, view: View<'v, T, A>, spot: &'static Spot) -> View<'v, [U], A> {
+    pub fn cast<'v, U: DeviceCopy, T: Data + ?Sized, A>(
+        self,
+        view: View<'v, T, A>,
+        spot: &'static Spot,
+    ) -> View<'v, [U], A> {
         self.block.resident.cast(view, spot, self.thread as usize)
     }
 
@@ -79,7 +94,13 @@ impl<'a> Cx<'a> {
     #[inline(always)]
     pub fn read<'v, T: ?Sized>(self, place: &'v T, spot: &'static Spot) -> &'v T {
         if self.block.watcher.is_some() {
-            self.observe(AccessKind::Load, std::ptr::from_ref(place).addr(), size_of_val(place), spot, &mut || false);
+            self.observe(
+                AccessKind::Load,
+                std::ptr::from_ref(place).addr(),
+                size_of_val(place),
+                spot,
+                &mut || false,
+            );
         }
         place
     }
@@ -92,8 +113,18 @@ impl<'a> Cx<'a> {
 
     /// Reads the receiver of a method that may change it.
     #[inline(always)]
-    pub fn load_for_method<T: DeviceCopy>(self, place: View<'a, T, Writable>, spot: &'static Spot) -> WriteBack<'a, T> {
-        WriteBack { value: self.load(place, spot).0, changed: false, place, cx: self, spot }
+    pub fn load_for_method<T: DeviceCopy>(
+        self,
+        place: View<'a, T, Writable>,
+        spot: &'static Spot,
+    ) -> WriteBack<'a, T> {
+        WriteBack {
+            value: self.load(place, spot).0,
+            changed: false,
+            place,
+            cx: self,
+            spot,
+        }
     }
 
     /// Writes through a view.
@@ -104,7 +135,11 @@ impl<'a> Cx<'a> {
 
     /// Reads for a compound assignment.
     #[inline(always)]
-    pub fn load_to_update<T: DeviceCopy>(self, place: View<'_, T, Writable>, spot: &'static Spot) -> T {
+    pub fn load_to_update<T: DeviceCopy>(
+        self,
+        place: View<'_, T, Writable>,
+        spot: &'static Spot,
+    ) -> T {
         self.load(place, spot).0
     }
 
@@ -117,19 +152,36 @@ impl<'a> Cx<'a> {
 
     /// `atomicStore`.
     #[inline(always)]
-    pub fn atomic_store<T: Word>(self, place: View<'_, T, Writable>, value: T, spot: &'static Spot) {
+    pub fn atomic_store<T: Word>(
+        self,
+        place: View<'_, T, Writable>,
+        value: T,
+        spot: &'static Spot,
+    ) {
         self.store_as(AccessKind::AtomicStore, place, value, spot);
     }
 
     /// A read-modify-write atomic with one operand.
     #[inline(always)]
-    pub fn atomic<T: Word, Op: Atomic<T>>(self, place: View<'_, T, Writable>, operation: impl FnOnce(T) -> Op, operand: T, spot: &'static Spot) -> T {
+    pub fn atomic<T: Word, Op: Atomic<T>>(
+        self,
+        place: View<'_, T, Writable>,
+        operation: impl FnOnce(T) -> Op,
+        operand: T,
+        spot: &'static Spot,
+    ) -> T {
         self.update(place, operation(operand), spot)
     }
 
     /// `atomicCAS`.
     #[inline(always)]
-    pub fn atomic_cas<T: Word>(self, place: View<'_, T, Writable>, expected: T, value: T, spot: &'static Spot) -> T
+    pub fn atomic_cas<T: Word>(
+        self,
+        place: View<'_, T, Writable>,
+        expected: T,
+        value: T,
+        spot: &'static Spot,
+    ) -> T
     where
         atomicCAS<T>: Atomic<T>,
     {
@@ -137,15 +189,35 @@ impl<'a> Cx<'a> {
     }
 
     #[inline(always)]
-    fn update<T: Word, Op: Atomic<T>>(self, place: View<'_, T, Writable>, operation: Op, spot: &'static Spot) -> T {
-        let perform = || self.block.resident.atomic(place, operation, spot, self.thread as usize);
-        let changes = |old: T| operation.apply(old, place.global_offset().is_some()).to_word() != old.to_word();
+    fn update<T: Word, Op: Atomic<T>>(
+        self,
+        place: View<'_, T, Writable>,
+        operation: Op,
+        spot: &'static Spot,
+    ) -> T {
+        let perform = || {
+            self.block
+                .resident
+                .atomic(place, operation, spot, self.thread as usize)
+        };
+        let changes = |old: T| {
+            operation
+                .apply(old, place.global_offset().is_some())
+                .to_word()
+                != old.to_word()
+        };
         let mut old = T::from_word(0);
         if self.block.hooked.get() {
-            self.observe(AccessKind::AtomicUpdate, place.address(), size_of::<T>(), spot, &mut || {
-                old = perform();
-                changes(old)
-            });
+            self.observe(
+                AccessKind::AtomicUpdate,
+                place.address(),
+                size_of::<T>(),
+                spot,
+                &mut || {
+                    old = perform();
+                    changes(old)
+                },
+            );
         } else {
             old = perform();
         }
@@ -159,22 +231,42 @@ impl<'a> Cx<'a> {
     #[inline]
     pub fn fence_device(self, spot: &'static Spot) {
         atomic::fence(Ordering::SeqCst);
-        self.block.tell(|| Event::Fence { by: self.arrival(spot), scope: FenceScope::Device });
+        self.block.tell(|| Event::Fence {
+            by: self.arrival(spot),
+            scope: FenceScope::Device,
+        });
     }
 
     /// `__threadfence_block()`. A block runs on one OS thread, so the host needs no fence.
     #[inline]
     pub fn fence_block(self, spot: &'static Spot) {
-        self.block.tell(|| Event::Fence { by: self.arrival(spot), scope: FenceScope::Block });
+        self.block.tell(|| Event::Fence {
+            by: self.arrival(spot),
+            scope: FenceScope::Block,
+        });
     }
 
     #[inline(always)]
-    fn load_as<T: DeviceCopy, A>(self, kind: AccessKind, place: View<'_, T, A>, spot: &'static Spot) -> T {
-        if self.block.watcher.is_some() { self.observed_load(kind, place, spot) } else { place.load() }
+    fn load_as<T: DeviceCopy, A>(
+        self,
+        kind: AccessKind,
+        place: View<'_, T, A>,
+        spot: &'static Spot,
+    ) -> T {
+        if self.block.watcher.is_some() {
+            self.observed_load(kind, place, spot)
+        } else {
+            place.load()
+        }
     }
 
     #[inline(never)]
-    fn observed_load<T: DeviceCopy, A>(self, kind: AccessKind, place: View<'_, T, A>, spot: &'static Spot) -> T {
+    fn observed_load<T: DeviceCopy, A>(
+        self,
+        kind: AccessKind,
+        place: View<'_, T, A>,
+        spot: &'static Spot,
+    ) -> T {
         let mut value = None;
         self.observe(kind, place.address(), size_of::<T>(), spot, &mut || {
             value = Some(place.load());
@@ -184,12 +276,28 @@ impl<'a> Cx<'a> {
     }
 
     #[inline(always)]
-    fn store_as<T: DeviceCopy>(self, kind: AccessKind, place: View<'_, T, Writable>, value: T, spot: &'static Spot) {
-        if self.block.hooked.get() { self.observed_store(kind, place, value, spot) } else { place.store(value) }
+    fn store_as<T: DeviceCopy>(
+        self,
+        kind: AccessKind,
+        place: View<'_, T, Writable>,
+        value: T,
+        spot: &'static Spot,
+    ) {
+        if self.block.hooked.get() {
+            self.observed_store(kind, place, value, spot)
+        } else {
+            place.store(value)
+        }
     }
 
     #[inline(never)]
-    fn observed_store<T: DeviceCopy>(self, kind: AccessKind, place: View<'_, T, Writable>, value: T, spot: &'static Spot) {
+    fn observed_store<T: DeviceCopy>(
+        self,
+        kind: AccessKind,
+        place: View<'_, T, Writable>,
+        value: T,
+        spot: &'static Spot,
+    ) {
         self.observe(kind, place.address(), size_of::<T>(), spot, &mut || {
             let old = place.load();
             place.store(value);
@@ -198,7 +306,14 @@ impl<'a> Cx<'a> {
     }
 
     /// Performs an access in sight of the watcher, if there is one and the memory is not local.
-    fn observe(self, kind: AccessKind, address: usize, bytes: usize, spot: &'static Spot, perform: &mut dyn FnMut() -> bool) {
+    fn observe(
+        self,
+        kind: AccessKind,
+        address: usize,
+        bytes: usize,
+        spot: &'static Spot,
+        perform: &mut dyn FnMut() -> bool,
+    ) {
         let block = self.block;
         let mut counted = || {
             let changed = perform();
@@ -210,8 +325,16 @@ impl<'a> Cx<'a> {
         if let Some(watcher) = &block.watcher
             && let Some((memory, offset)) = block.resident.locate(address, bytes)
         {
-            let access = Access { by: self.arrival(spot), kind, memory, offset, bytes };
-            watcher.borrow_mut().access(&block.resident, &access, &mut counted);
+            let access = Access {
+                by: self.arrival(spot),
+                kind,
+                memory,
+                offset,
+                bytes,
+            };
+            watcher
+                .borrow_mut()
+                .access(&block.resident, &access, &mut counted);
         } else {
             counted();
         }
@@ -220,7 +343,12 @@ impl<'a> Cx<'a> {
 
 /// `mem::swap` where at least one side is in global or shared memory.
 #[inline(always)]
-pub fn swap<'v, T: DeviceCopy>(cx: Cx<'_>, left: impl Lend<'v, T, Writable>, right: impl Lend<'v, T, Writable>, spot: &'static Spot) {
+pub fn swap<'v, T: DeviceCopy>(
+    cx: Cx<'_>,
+    left: impl Lend<'v, T, Writable>,
+    right: impl Lend<'v, T, Writable>,
+    spot: &'static Spot,
+) {
     let (left, right) = (left.lend(), right.lend());
     let (from_left, from_right) = (cx.load(left, spot).0, cx.load(right, spot).0);
     cx.store(left, from_right, spot);

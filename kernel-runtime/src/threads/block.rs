@@ -85,7 +85,11 @@ impl<'a> Block<'a> {
             let index = next.index;
             next = next.next(shape);
             let position = [index.x as u32, index.y as u32, index.z as u32];
-            Thread { position, state: Cell::new(State::Yielded), stuck: Cell::new(None) }
+            Thread {
+                position,
+                state: Cell::new(State::Yielded),
+                stuck: Cell::new(None),
+            }
         };
         Self {
             resident: Resident::new(worker),
@@ -103,7 +107,10 @@ impl<'a> Block<'a> {
             last_polled: Cell::new(0),
             hooked: Cell::new(false),
             changes: Cell::new(0),
-            watcher: worker.plan().observer.map(|observer| RefCell::new(observer.watcher())),
+            watcher: worker
+                .plan()
+                .observer
+                .map(|observer| RefCell::new(observer.watcher())),
         }
     }
 
@@ -137,7 +144,9 @@ impl Drop for Block<'_> {
     fn drop(&mut self) {
         // A thread is still running only if it is unwinding.
         if let (Some(thread), Some(spot)) = (self.running.get(), self.statement.get()) {
-            self.resident.worker.note_whereabouts(&spot.location, self.resident.thread(thread));
+            self.resident
+                .worker
+                .note_whereabouts(&spot.location, self.resident.thread(thread));
         }
     }
 }

@@ -27,32 +27,55 @@ pub struct Cx<'a> {
 impl<'a> Cx<'a> {
     #[inline(always)]
     pub(super) fn new(block: &'a Block<'a>, thread: usize) -> Self {
-        Self { block, thread: thread as u32, position: block.threads[thread].position, depth: 0, trail: Trail::START }
+        Self {
+            block,
+            thread: thread as u32,
+            position: block.threads[thread].position,
+            depth: 0,
+            trail: Trail::START,
+        }
     }
 
     #[inline(always)]
     pub(super) fn arrival(self, spot: &'static Spot) -> Arrival {
-        Arrival { spot, trail: self.trail, thread: self.thread as usize }
+        Arrival {
+            spot,
+            trail: self.trail,
+            thread: self.thread as usize,
+        }
     }
 
     /// The thread within a recursive device function.
     pub(super) fn deeper(self) -> Self {
         if self.depth == DEEPEST_RECURSION {
             let (resident, statement) = (&self.block.resident, self.block.statement.get());
-            let (thread, location) = (resident.thread(self.thread as usize), statement.map_or(resident.plan.launch, |spot| &spot.location));
-            let message = format!("recursion in kernel `{}` is more than {DEEPEST_RECURSION} calls deep", resident.plan.kernel);
+            let (thread, location) = (
+                resident.thread(self.thread as usize),
+                statement.map_or(resident.plan.launch, |spot| &spot.location),
+            );
+            let message = format!(
+                "recursion in kernel `{}` is more than {DEEPEST_RECURSION} calls deep",
+                resident.plan.kernel
+            );
             raise(Finding::new(FindingKind::OutOfResources, message)
                 .at(location, Some(thread), format!("called by {thread}"))
                 .help("a GPU thread has a small stack: check the base case, or use a loop with a local array"));
         }
-        Self { depth: self.depth + 1, ..self }
+        Self {
+            depth: self.depth + 1,
+            ..self
+        }
     }
 
     /// `threadIdx`.
     #[inline(always)]
     pub fn thread_idx(self) -> Dim3 {
         let [x, y, z] = self.position;
-        Dim3 { x: x as usize, y: y as usize, z: z as usize }
+        Dim3 {
+            x: x as usize,
+            y: y as usize,
+            z: z as usize,
+        }
     }
 
     /// `blockIdx`.
@@ -75,13 +98,21 @@ impl<'a> Cx<'a> {
 
     /// A static `#[shared]` declaration in the function instance of that name.
     #[inline]
-    pub fn shared<T: DeviceCopy>(self, _: SharedSlot<T>, declaration: &'static Spot, instance: &'static str) -> View<'a, T, Writable> {
+    pub fn shared<T: DeviceCopy>(
+        self,
+        _: SharedSlot<T>,
+        declaration: &'static Spot,
+        instance: &'static str,
+    ) -> View<'a, T, Writable> {
         self.block.resident.shared.fixed(declaration, instance)
     }
 
     /// The kernel's dynamic `#[shared]` declaration.
     #[inline]
-    pub fn dynamic_shared<T: DeviceCopy>(self, declaration: &'static Spot) -> View<'a, [T], Writable> {
+    pub fn dynamic_shared<T: DeviceCopy>(
+        self,
+        declaration: &'static Spot,
+    ) -> View<'a, [T], Writable> {
         self.block.resident.dynamic_shared(declaration)
     }
 
@@ -94,7 +125,10 @@ impl<'a> Cx<'a> {
     /// The condition of an `if` or a `while`.
     #[inline(always)]
     pub fn branch(self, taken: bool, spot: &'static Spot) -> bool {
-        self.block.tell(|| Event::Branch { by: self.arrival(spot), taken });
+        self.block.tell(|| Event::Branch {
+            by: self.arrival(spot),
+            taken,
+        });
         taken
     }
 
@@ -112,7 +146,10 @@ impl<'a> Cx<'a> {
     #[cold]
     fn stop_if_asked(self, spot: &'static Spot) {
         let resident = &self.block.resident;
-        resident.worker.stop_if_asked(Some((&spot.location, resident.thread(self.thread as usize))));
+        resident.worker.stop_if_asked(Some((
+            &spot.location,
+            resident.thread(self.thread as usize),
+        )));
     }
 
     /// The thread within the next turn of a loop that may hold a barrier.
@@ -120,7 +157,10 @@ impl<'a> Cx<'a> {
     #[must_use]
     pub fn on_next_turn(self, turn: &mut u32) -> Self {
         *turn = turn.wrapping_add(1);
-        Self { trail: self.trail.on_turn(*turn), ..self }
+        Self {
+            trail: self.trail.on_turn(*turn),
+            ..self
+        }
     }
 
     /// The thread is at the kernel's closing brace, so any barrier still to come was branched around.

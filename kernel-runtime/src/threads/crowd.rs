@@ -39,13 +39,17 @@ pub(super) struct Waiter {
 impl Waiter {
     /// A spin says more than a `grid_sync`, which the spinning block only keeps shut.
     pub(super) fn or_more_telling(self, other: Option<Self>) -> Self {
-        other.filter(|other| !other.at_grid_sync || self.at_grid_sync).unwrap_or(self)
+        other
+            .filter(|other| !other.at_grid_sync || self.at_grid_sync)
+            .unwrap_or(self)
     }
 }
 
 impl Crowd {
     fn agreement(&self) -> MutexGuard<'_, Agreement> {
-        self.agreement.lock().unwrap_or_else(PoisonError::into_inner)
+        self.agreement
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(super) fn join(&self) {
@@ -72,7 +76,11 @@ impl Crowd {
     }
 
     pub(super) fn take_place(&self, places: usize) -> bool {
-        self.resident.try_update(Relaxed, Relaxed, |taken| (taken < places).then_some(taken + 1)).is_ok()
+        self.resident
+            .try_update(Relaxed, Relaxed, |taken| {
+                (taken < places).then_some(taken + 1)
+            })
+            .is_ok()
     }
 
     pub(super) fn give_place_back(&self) {
@@ -102,8 +110,20 @@ impl Crowd {
         }
     }
 
-    fn explain(&self, worker: &Worker<'_>, Waiter { spot, thread, at_grid_sync }: Waiter) -> Finding {
-        let (plan, resident, unstarted) = (worker.plan(), self.resident.load(Relaxed), worker.unclaimed_blocks());
+    fn explain(
+        &self,
+        worker: &Worker<'_>,
+        Waiter {
+            spot,
+            thread,
+            at_grid_sync,
+        }: Waiter,
+    ) -> Finding {
+        let (plan, resident, unstarted) = (
+            worker.plan(),
+            self.resident.load(Relaxed),
+            worker.unclaimed_blocks(),
+        );
         let kernel = plan.kernel;
         if at_grid_sync {
             let ended = plan.blocks() - resident as u64;
@@ -112,8 +132,15 @@ impl Crowd {
                 .help("every block must reach every `grid_sync()`: put the condition around the work, not around the barrier");
         }
         let deadlock = |problem: String| {
-            Finding::new(FindingKind::Deadlock, format!("deadlock in kernel `{kernel}`: {problem}"))
-                .at(&spot.location, Some(thread), format!("{thread} waits in this loop"))
+            Finding::new(
+                FindingKind::Deadlock,
+                format!("deadlock in kernel `{kernel}`: {problem}"),
+            )
+            .at(
+                &spot.location,
+                Some(thread),
+                format!("{thread} waits in this loop"),
+            )
         };
         if unstarted == 0 {
             deadlock("every thread that is left waits, and none can change the memory that is polled".into())

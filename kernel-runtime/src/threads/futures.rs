@@ -20,7 +20,11 @@ pub(super) trait Body: Sync {
 impl<B: AsyncFn(Cx<'_>) + Sync> Body for B {
     fn futures<'b>(&'b self, block: &'b Block<'b>) -> Box<dyn Futures + 'b> {
         let slots = Box::into_pin(block.threads.iter().map(|_| None).collect());
-        Box::new(Slots { block, create: move |cx| self(cx), slots })
+        Box::new(Slots {
+            block,
+            create: move |cx| self(cx),
+            slots,
+        })
     }
 }
 
@@ -36,13 +40,20 @@ impl<'b, C: Fn(Cx<'b>) -> F, F: Future<Output = ()>> Futures for Slots<'b, C, F>
         for &thread in threads {
             let thread = thread as usize;
             // SAFETY: an element of a pinned slice stays where it is, and is only ever used pinned.
-            let mut slot = unsafe { self.slots.as_mut().map_unchecked_mut(|slots| &mut slots[thread]) };
+            let mut slot = unsafe {
+                self.slots
+                    .as_mut()
+                    .map_unchecked_mut(|slots| &mut slots[thread])
+            };
             if start {
                 slot.set(Some((self.create)(Cx::new(block, thread))));
             }
             block.running.set(Some(thread));
             block.polling.set(0);
-            if slot.as_pin_mut().is_some_and(|future| future.poll(&mut context).is_ready()) {
+            if slot
+                .as_pin_mut()
+                .is_some_and(|future| future.poll(&mut context).is_ready())
+            {
                 block.exit(thread);
             }
         }

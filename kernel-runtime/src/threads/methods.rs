@@ -18,7 +18,11 @@ impl<'a> Cx<'a> {
     /// See [`Receiver`].
     #[inline(always)]
     pub fn receiver<V>(self, view: V, spot: &'static Spot) -> Receiver<'a, V> {
-        Receiver { view, cx: self, spot }
+        Receiver {
+            view,
+            cx: self,
+            spot,
+        }
     }
 }
 
@@ -26,7 +30,11 @@ impl<'a, 'v, T: DeviceCopy, A> Receiver<'a, View<'v, [T], A>> {
     /// The slice.
     #[inline(always)]
     pub fn resolve(self) -> Buffer<'a, 'v, T, A> {
-        Buffer { view: self.view, cx: self.cx, spot: self.spot }
+        Buffer {
+            view: self.view,
+            cx: self.cx,
+            spot: self.spot,
+        }
     }
 }
 
@@ -34,7 +42,11 @@ impl<'a, 'v, T: DeviceCopy, A, const N: usize> Receiver<'a, View<'v, [T; N], A>>
     /// The array, as a slice.
     #[inline(always)]
     pub fn resolve(self) -> Buffer<'a, 'v, T, A> {
-        Buffer { view: self.view.unsize(), cx: self.cx, spot: self.spot }
+        Buffer {
+            view: self.view.unsize(),
+            cx: self.cx,
+            spot: self.spot,
+        }
     }
 }
 
@@ -58,7 +70,10 @@ pub struct Buffer<'a, 'v, T, A> {
     spot: &'static Spot,
 }
 
-#[allow(missing_docs, reason = "each does what it does on a slice, with values for references")]
+#[allow(
+    missing_docs,
+    reason = "each does what it does on a slice, with values for references"
+)]
 impl<'a, 'v, T: DeviceCopy, A> Buffer<'a, 'v, T, A> {
     #[inline(always)]
     pub fn len(self) -> usize {
@@ -72,38 +87,60 @@ impl<'a, 'v, T: DeviceCopy, A> Buffer<'a, 'v, T, A> {
 
     #[inline]
     pub fn iter(self) -> Values<'a, 'v, T, A> {
-        Values { left: 0..self.view.len(), buffer: self }
+        Values {
+            left: 0..self.view.len(),
+            buffer: self,
+        }
     }
 
     #[inline]
-    pub fn split_at(self, middle: impl Integer) -> (View<'v, [T], ReadOnly>, View<'v, [T], ReadOnly>) {
+    pub fn split_at(
+        self,
+        middle: impl Integer,
+    ) -> (View<'v, [T], ReadOnly>, View<'v, [T], ReadOnly>) {
         let (front, back) = self.halves(middle);
         (front.read_only(), back.read_only())
     }
 
     #[inline]
     fn halves(self, middle: impl Integer) -> (View<'v, [T], A>, View<'v, [T], A>) {
-        let part = |start, end| self.cx.index(self.view, Bounds::new(start, end, false), self.spot);
-        (part(None, Some(middle.position())), part(Some(middle.position()), None))
+        let part = |start, end| {
+            self.cx
+                .index(self.view, Bounds::new(start, end, false), self.spot)
+        };
+        (
+            part(None, Some(middle.position())),
+            part(Some(middle.position()), None),
+        )
     }
 }
 
 #[allow(missing_docs, reason = "each does what it does on a slice")]
 impl<'v, T: DeviceCopy> Buffer<'_, 'v, T, Writable> {
     #[inline]
-    pub fn split_at_mut(self, middle: impl Integer) -> (View<'v, [T], Writable>, View<'v, [T], Writable>) {
+    pub fn split_at_mut(
+        self,
+        middle: impl Integer,
+    ) -> (View<'v, [T], Writable>, View<'v, [T], Writable>) {
         self.halves(middle)
     }
 
     #[inline]
     pub fn swap(self, left: impl Integer, right: impl Integer) {
         let element = |position| self.cx.index(self.view, position, self.spot);
-        swap(self.cx, element(left.position()), element(right.position()), self.spot);
+        swap(
+            self.cx,
+            element(left.position()),
+            element(right.position()),
+            self.spot,
+        );
     }
 
     #[inline]
     pub fn fill(self, value: T) {
-        self.view.elements().for_each(|element| self.cx.store(element, value, self.spot));
+        self.view
+            .elements()
+            .for_each(|element| self.cx.store(element, value, self.spot));
     }
 
     #[inline]
@@ -111,9 +148,13 @@ impl<'v, T: DeviceCopy> Buffer<'_, 'v, T, Writable> {
     pub fn copy_from_slice<'s>(self, source: impl Lend<'s, [T], ReadOnly>) {
         let source = source.lend();
         let (from, to) = (source.len(), self.view.len());
-        assert!(from == to, "`copy_from_slice` was given {from} elements for a slice of {to}");
+        assert!(
+            from == to,
+            "`copy_from_slice` was given {from} elements for a slice of {to}"
+        );
         for (source, target) in source.elements().zip(self.view.elements()) {
-            self.cx.store(target, self.cx.load(source, self.spot).0, self.spot);
+            self.cx
+                .store(target, self.cx.load(source, self.spot).0, self.spot);
         }
     }
 }
@@ -172,7 +213,9 @@ impl<T: DeviceCopy, A> DoubleEndedIterator for Values<'_, '_, T, A> {
 
     #[inline]
     fn nth_back(&mut self, skipped: usize) -> Option<T> {
-        self.left.nth_back(skipped).and_then(|index| self.value(index))
+        self.left
+            .nth_back(skipped)
+            .and_then(|index| self.value(index))
     }
 }
 

@@ -20,5 +20,5 @@ mod warp;
 pub use access::{Loaded, swap};
 pub use call::{Recursive, ThreadsBody};
 pub use context::Cx;
-pub use methods::{ElementMethods, Receiver};
+pub use methods::ElementMethods;
 pub use run::{run_plain, run_suspending};

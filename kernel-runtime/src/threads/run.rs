@@ -46,7 +46,16 @@ fn run_body(plan: &Plan<'_>, body: &dyn Body) -> Result<(), Finding> {
         let mut first = Scheduler::new(&blocks.block, body);
         if plan.may_wait || plan.cooperative {
             let free = vec![first];
-            Juggler { worker, crowd: &crowd, body, last: &blocks, free, waiting: Vec::new(), changed: false }.run();
+            Juggler {
+                worker,
+                crowd: &crowd,
+                body,
+                last: &blocks,
+                free,
+                waiting: Vec::new(),
+                changed: false,
+            }
+            .run();
             return;
         }
         while let Some(id) = worker.next_block() {
@@ -64,7 +73,10 @@ struct Blocks<'a> {
 
 impl<'a> Blocks<'a> {
     fn new(worker: &'a Worker<'a>) -> Self {
-        Self { block: Block::new(worker), next: OnceCell::new() }
+        Self {
+            block: Block::new(worker),
+            next: OnceCell::new(),
+        }
     }
 }
 
@@ -113,7 +125,9 @@ impl<'b> Juggler<'_, 'b> {
                 self.resume(waiting, epoch);
             }
             // Doubling keeps the work linear when every block must be resident.
-            let started = (0..self.waiting.len().max(1)).take_while(|_| self.start_block(epoch)).count();
+            let started = (0..self.waiting.len().max(1))
+                .take_while(|_| self.start_block(epoch))
+                .count();
             if started > 0 {
                 continue;
             }
@@ -141,7 +155,10 @@ impl<'b> Juggler<'_, 'b> {
             return false;
         };
         let mut scheduler = self.free.pop().unwrap_or_else(|| {
-            self.last = self.last.next.get_or_init(|| Box::new(Blocks::new(self.worker)));
+            self.last = self
+                .last
+                .next
+                .get_or_init(|| Box::new(Blocks::new(self.worker)));
             Scheduler::new(&self.last.block, self.body)
         });
         scheduler.start(id);
@@ -153,7 +170,9 @@ impl<'b> Juggler<'_, 'b> {
     fn resume(&mut self, waiting: Waiting<'b>, epoch: u64) {
         let block = waiting.scheduler.block;
         match waiting.reason {
-            Reason::GridSync { opens_at, .. } if !self.crowd.grid_sync_is_open(opens_at) => return self.waiting.push(waiting),
+            Reason::GridSync { opens_at, .. } if !self.crowd.grid_sync_is_open(opens_at) => {
+                return self.waiting.push(waiting);
+            }
             Reason::GridSync { .. } => {
                 self.changed = true;
                 block.tell(|| Event::GridSyncOpened);
@@ -174,14 +193,21 @@ impl<'b> Juggler<'_, 'b> {
             }
             Outcome::AtGridSync(first) => {
                 self.changed = true;
-                Reason::GridSync { first, opens_at: self.crowd.reach_grid_sync(self.worker.plan().blocks()) }
+                Reason::GridSync {
+                    first,
+                    opens_at: self.crowd.reach_grid_sync(self.worker.plan().blocks()),
+                }
             }
             Outcome::Polling { changed, stuck } => {
                 self.changed |= changed;
                 Reason::Polling { stuck }
             }
         };
-        self.waiting.push(Waiting { scheduler, reason, epoch });
+        self.waiting.push(Waiting {
+            scheduler,
+            reason,
+            epoch,
+        });
     }
 
     /// A waiting thread, if none of this worker's blocks can go on by itself.
@@ -192,7 +218,14 @@ impl<'b> Juggler<'_, 'b> {
                 Reason::GridSync { first, .. } => (first, true),
             };
             let thread = waiting.scheduler.block.resident.thread(arrival.thread);
-            Some(Some(Waiter { spot: arrival.spot, thread, at_grid_sync }.or_more_telling(example)))
+            Some(Some(
+                Waiter {
+                    spot: arrival.spot,
+                    thread,
+                    at_grid_sync,
+                }
+                .or_more_telling(example),
+            ))
         })?
     }
 }

@@ -14,7 +14,10 @@ pub(super) enum Outcome {
     Ended,
     AtGridSync(Arrival),
     /// Threads are polling. `stuck` is one of them, if none can get anywhere without a change.
-    Polling { changed: bool, stuck: Option<Arrival> },
+    Polling {
+        changed: bool,
+        stuck: Option<Arrival>,
+    },
 }
 
 pub(super) struct Scheduler<'b> {
@@ -36,32 +39,53 @@ impl Block<'_> {
             && self.finished.get() != Some(thread)
             && let Some(spot) = self.statement.get()
         {
-            self.tell(|| Event::Returned(Arrival { spot, trail: Trail::START, thread }));
+            self.tell(|| {
+                Event::Returned(Arrival {
+                    spot,
+                    trail: Trail::START,
+                    thread,
+                })
+            });
         }
     }
 
     /// The state from which a seeded launch shuffles this block's threads.
     pub(super) fn random_state(&self) -> Option<u64> {
-        self.resident.plan.seed.map(|seed| scramble(seed) ^ self.resident.id.get().number)
+        self.resident
+            .plan
+            .seed
+            .map(|seed| scramble(seed) ^ self.resident.id.get().number)
     }
 
     fn open_barrier(&self, first: Arrival) {
         if let Some(thread) = self.finished.get() {
-            self.resident.diverged(first, Divergence::Skipped { thread });
+            self.resident
+                .diverged(first, Divergence::Skipped { thread });
         }
         let (arrived, ayes) = (self.barrier.arrived.take(), self.barrier.ayes.take());
-        self.barrier.tally.set(Tally { ayes, noes: arrived - ayes });
+        self.barrier.tally.set(Tally {
+            ayes,
+            noes: arrived - ayes,
+        });
         self.tell(|| Event::BarrierOpened(first));
     }
 
     fn threads_in(&self, state: State) -> impl Iterator<Item = u32> {
-        (0..).zip(&self.threads).filter_map(move |(number, thread)| (thread.state.get() == state).then_some(number))
+        (0..)
+            .zip(&self.threads)
+            .filter_map(move |(number, thread)| (thread.state.get() == state).then_some(number))
     }
 }
 
 impl<'b> Scheduler<'b> {
     pub(super) fn new(block: &'b Block<'b>, body: &'b dyn Body) -> Self {
-        Self { block, futures: body.futures(block), ready: Vec::new(), starting: false, random: None }
+        Self {
+            block,
+            futures: body.futures(block),
+            ready: Vec::new(),
+            starting: false,
+            random: None,
+        }
     }
 
     pub(super) fn start(&mut self, id: BlockId) {
@@ -79,7 +103,8 @@ impl<'b> Scheduler<'b> {
             if let Some(random) = &mut self.random {
                 shuffle(&mut self.ready, random);
             }
-            self.futures.poll(&self.ready, std::mem::take(&mut self.starting));
+            self.futures
+                .poll(&self.ready, std::mem::take(&mut self.starting));
             let live = block.live.get();
             if live == 0 {
                 block.tell(|| Event::BlockEnded);
@@ -107,18 +132,28 @@ impl<'b> Scheduler<'b> {
                 self.ready.extend(block.threads_in(State::Yielded));
                 yielding_rounds += 1;
                 if yielding_rounds == YIELDING_ROUNDS {
-                    return Outcome::Polling { changed: block.changes.get() != changes_before, stuck: self.stuck_thread() };
+                    return Outcome::Polling {
+                        changed: block.changes.get() != changes_before,
+                        stuck: self.stuck_thread(),
+                    };
                 }
             }
             // Every live thread is ready, at the barrier or in a warp function, and a warp that can't move has faulted.
-            assert!(!self.ready.is_empty(), "a block has live threads and none can run");
+            assert!(
+                !self.ready.is_empty(),
+                "a block has live threads and none can run"
+            );
         }
     }
 
     fn stuck_thread(&self) -> Option<Arrival> {
         let mut stuck = self.ready.iter().map(|&thread| {
             let Stuck { spot, changes } = self.block.threads[thread as usize].stuck.get()?;
-            (changes == self.block.changes.get()).then_some(Arrival { spot, trail: Trail::START, thread: thread as usize })
+            (changes == self.block.changes.get()).then_some(Arrival {
+                spot,
+                trail: Trail::START,
+                thread: thread as usize,
+            })
         });
         let first = stuck.next()?;
         first.filter(|_| stuck.all(|other| other.is_some()))

@@ -32,7 +32,14 @@ impl<'a> Cx<'a> {
     /// Enters such a loop.
     #[inline(always)]
     pub fn spin(self, spot: &'static Spot, calls_functions: bool) -> Spin<'a> {
-        Spin { cx: self, spot, calls_functions, turns: 0, changes: None, since: None }
+        Spin {
+            cx: self,
+            spot,
+            calls_functions,
+            turns: 0,
+            changes: None,
+            since: None,
+        }
     }
 
     /// The thread has looked at `address` atomically, and left it as it was.
@@ -45,13 +52,17 @@ impl<'a> Cx<'a> {
 
     #[inline(always)]
     fn add_polling(self, weight: u32) {
-        self.block.polling.set(self.block.polling.get().saturating_add(weight));
+        self.block
+            .polling
+            .set(self.block.polling.get().saturating_add(weight));
     }
 
     /// `__nanosleep`: no time passes, but the thread is surely waiting.
     #[inline]
     pub fn nanosleep(self, _nanoseconds: impl crate::memory::Integer, spot: &'static Spot) {
-        self.block.resident.require((7, 0), "", spot, self.thread as usize);
+        self.block
+            .resident
+            .require((7, 0), "", spot, self.thread as usize);
         self.add_polling(POLL);
     }
 
@@ -88,9 +99,15 @@ impl Spin<'_> {
         let block = self.cx.block;
         block.hooked.set(true);
         let changes = block.changes.get();
-        let patient = !self.calls_functions || self.since.get_or_insert_with(Instant::now).elapsed() >= PATIENCE;
+        let patient = !self.calls_functions
+            || self.since.get_or_insert_with(Instant::now).elapsed() >= PATIENCE;
         if self.changes.replace(changes) == Some(changes) && patient {
-            block.threads[self.cx.thread as usize].stuck.set(Some(Stuck { spot: self.spot, changes }));
+            block.threads[self.cx.thread as usize]
+                .stuck
+                .set(Some(Stuck {
+                    spot: self.spot,
+                    changes,
+                }));
         }
     }
 }
@@ -99,7 +116,9 @@ impl Drop for Spin<'_> {
     #[inline(always)]
     fn drop(&mut self) {
         if self.changes.is_some() {
-            self.cx.block.threads[self.cx.thread as usize].stuck.set(None);
+            self.cx.block.threads[self.cx.thread as usize]
+                .stuck
+                .set(None);
         }
     }
 }

@@ -20,7 +20,11 @@ impl Future for Suspend {
 
     #[inline(always)]
     fn poll(mut self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<()> {
-        if std::mem::replace(&mut self.resumed, true) { Poll::Ready(()) } else { Poll::Pending }
+        if std::mem::replace(&mut self.resumed, true) {
+            Poll::Ready(())
+        } else {
+            Poll::Pending
+        }
     }
 }
 
@@ -38,7 +42,10 @@ impl Cx<'_> {
         match barrier.first.get() {
             None => barrier.first.set(Some(arrival)),
             Some(first) if first.meets(&arrival) => {}
-            Some(first) => self.block.resident.diverged(first, Divergence::Elsewhere(arrival)),
+            Some(first) => self
+                .block
+                .resident
+                .diverged(first, Divergence::Elsewhere(arrival)),
         }
         barrier.arrived.set(barrier.arrived.get() + 1);
         self.suspend(State::AtBarrier)
@@ -61,8 +68,12 @@ impl Cx<'_> {
 
     async fn tally(self, predicate: bool, spot: &'static Spot) -> super::block::Tally {
         let barrier = &self.block.barrier;
-        self.block.resident.require(COUNTING_BARRIERS_SINCE, "", spot, self.thread as usize);
-        barrier.ayes.set(barrier.ayes.get() + usize::from(predicate));
+        self.block
+            .resident
+            .require(COUNTING_BARRIERS_SINCE, "", spot, self.thread as usize);
+        barrier
+            .ayes
+            .set(barrier.ayes.get() + usize::from(predicate));
         self.syncthreads(spot).await;
         self.at(spot);
         barrier.tally.get()
@@ -70,7 +81,9 @@ impl Cx<'_> {
 
     /// `grid_sync()`.
     pub fn grid_sync(self, spot: &'static Spot) -> Suspend {
-        self.block.resident.require_cooperative(spot, self.thread as usize);
+        self.block
+            .resident
+            .require_cooperative(spot, self.thread as usize);
         self.block.barrier.spans_grid.set(true);
         self.syncthreads(spot)
     }

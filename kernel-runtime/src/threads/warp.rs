@@ -44,10 +44,13 @@ pub(super) struct Warps {
 impl Warps {
     fn values<T: DeviceCopy>(&self) -> RefMut<'_, Vec<T>> {
         RefMut::map(self.values.borrow_mut(), |all| {
-            let found = all.iter().position(|values| values.is::<Vec<T>>()).unwrap_or_else(|| {
-                all.push(Box::new(vec![poison::<T>(); self.calls.len()]));
-                all.len() - 1
-            });
+            let found = all
+                .iter()
+                .position(|values| values.is::<Vec<T>>())
+                .unwrap_or_else(|| {
+                    all.push(Box::new(vec![poison::<T>(); self.calls.len()]));
+                    all.len() - 1
+                });
             all[found].downcast_mut().expect("it was found by its type")
         })
     }
@@ -66,7 +69,10 @@ fn exchange<T: DeviceCopy>(block: &Block<'_>, Warp(first): Warp, present: u32) {
         let lane = warps.words[thread].get() as u32;
         values[thread] = given[lane as usize];
         if present >> lane & 1 == 0 {
-            block.tell(|| Event::ReadAbsentLane { by: block.call_of(thread).by, lane });
+            block.tell(|| Event::ReadAbsentLane {
+                by: block.call_of(thread).by,
+                lane,
+            });
         }
     }
 }
@@ -76,22 +82,49 @@ impl Cx<'_> {
         let (block, warps) = (self.block, self.block.warps());
         warps.calls[self.thread as usize].set(Some(call));
         warps.words[self.thread as usize].set(word);
-        block.in_warp_functions.set(block.in_warp_functions.get() + 1);
+        block
+            .in_warp_functions
+            .set(block.in_warp_functions.get() + 1);
         self.suspend(State::InWarpFunction)
     }
 
-    async fn compute(self, function: Function, mask: u32, operand: u64, spot: &'static Spot) -> u64 {
+    async fn compute(
+        self,
+        function: Function,
+        mask: u32,
+        operand: u64,
+        spot: &'static Spot,
+    ) -> u64 {
         if let Function::Vote(vote) = function {
-            self.block.resident.require(vote.since(), "", spot, self.thread as usize);
+            self.block
+                .resident
+                .require(vote.since(), "", spot, self.thread as usize);
         }
-        self.enter(Call { by: self.arrival(spot), function, mask, exchange: None }, operand).await;
+        self.enter(
+            Call {
+                by: self.arrival(spot),
+                function,
+                mask,
+                exchange: None,
+            },
+            operand,
+        )
+        .await;
         self.at(spot);
         self.block.warps().words[self.thread as usize].get()
     }
 
     /// `__syncwarp(mask)`.
     pub fn syncwarp(self, mask: u32, spot: &'static Spot) -> Suspend {
-        self.enter(Call { by: self.arrival(spot), function: Function::Sync, mask, exchange: None }, 0)
+        self.enter(
+            Call {
+                by: self.arrival(spot),
+                function: Function::Sync,
+                mask,
+                exchange: None,
+            },
+            0,
+        )
     }
 
     /// `__activemask()`.
@@ -101,26 +134,53 @@ impl Cx<'_> {
 
     /// `__ballot_sync(mask, predicate)`.
     pub async fn ballot(self, mask: u32, predicate: bool, spot: &'static Spot) -> u32 {
-        self.compute(Function::Vote(Vote::Ballot), mask, predicate.into(), spot).await as u32
+        self.compute(Function::Vote(Vote::Ballot), mask, predicate.into(), spot)
+            .await as u32
     }
 
     /// `__any_sync` and `__all_sync`.
     pub async fn vote(self, vote: Vote, mask: u32, predicate: bool, spot: &'static Spot) -> bool {
-        self.compute(Function::Vote(vote), mask, predicate.into(), spot).await != 0
+        self.compute(Function::Vote(vote), mask, predicate.into(), spot)
+            .await
+            != 0
     }
 
     /// `__match_any_sync` and `__match_all_sync`.
-    pub async fn matching(self, vote: Vote, mask: u32, value: impl Word, spot: &'static Spot) -> u32 {
-        self.compute(Function::Vote(vote), mask, value.to_word(), spot).await as u32
+    pub async fn matching(
+        self,
+        vote: Vote,
+        mask: u32,
+        value: impl Word,
+        spot: &'static Spot,
+    ) -> u32 {
+        self.compute(Function::Vote(vote), mask, value.to_word(), spot)
+            .await as u32
     }
 
     /// The `__reduce_*_sync` functions.
-    pub async fn reduce<T: Reducible>(self, vote: Vote, mask: u32, value: T, spot: &'static Spot) -> T {
-        T::from_word(self.compute(Function::Vote(vote), mask, value.widen(), spot).await)
+    pub async fn reduce<T: Reducible>(
+        self,
+        vote: Vote,
+        mask: u32,
+        value: T,
+        spot: &'static Spot,
+    ) -> T {
+        T::from_word(
+            self.compute(Function::Vote(vote), mask, value.widen(), spot)
+                .await,
+        )
     }
 
     /// The `__shfl_*_sync` functions.
-    pub async fn shuffle<T: DeviceCopy>(self, shuffle: Shuffle, mask: u32, value: T, argument: impl Integer, width: impl Integer, spot: &'static Spot) -> T {
+    pub async fn shuffle<T: DeviceCopy>(
+        self,
+        shuffle: Shuffle,
+        mask: u32,
+        value: T,
+        argument: impl Integer,
+        width: impl Integer,
+        spot: &'static Spot,
+    ) -> T {
         let (block, by, width) = (self.block, self.arrival(spot), width.low_bits());
         block.resident.require(Shuffle::SINCE, "", spot, by.thread);
         if !Shuffle::is_width(width) {
@@ -129,7 +189,16 @@ impl Cx<'_> {
         block.warps().values::<T>()[by.thread] = value;
         let source = shuffle.source(self.thread % WARP as u32, argument.low_bits(), width);
         let function = Function::Shuffle(shuffle, TypeId::of::<T>());
-        self.enter(Call { by, function, mask, exchange: Some(exchange::<T>) }, source.into()).await;
+        self.enter(
+            Call {
+                by,
+                function,
+                mask,
+                exchange: Some(exchange::<T>),
+            },
+            source.into(),
+        )
+        .await;
         self.at(spot);
         self.block.warps().values::<T>()[self.thread as usize]
     }
@@ -146,12 +215,16 @@ impl Block<'_> {
     }
 
     fn call_of(&self, thread: usize) -> Call {
-        self.warps().calls[thread].get().expect("the thread is in a warp function")
+        self.warps().calls[thread]
+            .get()
+            .expect("the thread is in a warp function")
     }
 
     fn lanes_where(&self, Warp(first): Warp, test: impl Fn(State) -> bool) -> u32 {
         let threads = self.threads[first..].iter().take(WARP);
-        threads.enumerate().fold(0, |set, (lane, thread)| set | u32::from(test(thread.state.get())) << lane)
+        threads.enumerate().fold(0, |set, (lane, thread)| {
+            set | u32::from(test(thread.state.get())) << lane
+        })
     }
 
     /// Completes every call whose lanes have all come, and adds those threads to `released`.
@@ -160,7 +233,8 @@ impl Block<'_> {
             let waiting = self.lanes_where(warp, |state| state == State::InWarpFunction);
             if waiting != 0 {
                 let done = self.complete_in(warp, waiting);
-                self.in_warp_functions.set(self.in_warp_functions.get() - done.count_ones() as usize);
+                self.in_warp_functions
+                    .set(self.in_warp_functions.get() - done.count_ones() as usize);
                 released.extend(lanes(done).map(|lane| (warp.0 + lane) as u32));
             }
         }
@@ -171,10 +245,16 @@ impl Block<'_> {
         let (mut done, mut unmatched, mut snapshot, mut incomplete) = (0, waiting, None, None);
         while let Some(lane) = lanes(unmatched).next() {
             let call = self.call_of(warp.0 + lane);
-            let present = lanes(unmatched).filter(|lane| self.same_call(&call, &self.call_of(warp.0 + lane))).fold(0, |set, lane| set | 1 << lane);
+            let present = lanes(unmatched)
+                .filter(|lane| self.same_call(&call, &self.call_of(warp.0 + lane)))
+                .fold(0, |set, lane| set | 1 << lane);
             unmatched &= !present;
             if let Some(outsider) = lanes(present & !call.mask).next() {
-                self.resident.invalid_mask(self.call_of(warp.0 + outsider).by, call.mask, BadMask::Outsiders(present & !call.mask));
+                self.resident.invalid_mask(
+                    self.call_of(warp.0 + outsider).by,
+                    call.mask,
+                    BadMask::Outsiders(present & !call.mask),
+                );
             } else if call.function == Function::ActiveMask {
                 snapshot.get_or_insert((call, present));
             } else if call.mask & live == present {
@@ -190,7 +270,9 @@ impl Block<'_> {
                 self.complete(call, warp, present);
                 present
             }
-            (0, None, Some((call, absent))) if self.lanes_where(warp, |state| state == State::Yielded) == 0 => {
+            (0, None, Some((call, absent)))
+                if self.lanes_where(warp, |state| state == State::Yielded) == 0 =>
+            {
                 self.never_came(call, warp, absent)
             }
             _ => done,
@@ -198,8 +280,10 @@ impl Block<'_> {
     }
 
     fn same_call(&self, one: &Call, other: &Call) -> bool {
-        let anywhere = one.function != Function::ActiveMask && self.resident.plan.card.compute_capability >= INDEPENDENT_LANES_SINCE;
-        (one.function, one.mask) == (other.function, other.mask) && (anywhere || one.by.meets(&other.by))
+        let anywhere = one.function != Function::ActiveMask
+            && self.resident.plan.card.compute_capability >= INDEPENDENT_LANES_SINCE;
+        (one.function, one.mask) == (other.function, other.mask)
+            && (anywhere || one.by.meets(&other.by))
     }
 
     fn complete(&self, call: Call, warp: Warp, present: u32) {
@@ -212,8 +296,13 @@ impl Block<'_> {
                 vote.count(present, &mut values);
                 lanes(present).for_each(|lane| words[lane].set(values[lane]));
             }
-            (Function::ActiveMask, _) => lanes(present).for_each(|lane| words[lane].set(present.into())),
-            _ => self.tell(|| Event::WarpSynced { by: call.by, lanes: present }),
+            (Function::ActiveMask, _) => {
+                lanes(present).for_each(|lane| words[lane].set(present.into()))
+            }
+            _ => self.tell(|| Event::WarpSynced {
+                by: call.by,
+                lanes: present,
+            }),
         }
     }
 
@@ -221,11 +310,25 @@ impl Block<'_> {
     fn never_came(&self, call: Call, warp: Warp, absent: u32) -> ! {
         let stray = warp.0 + absent.trailing_zeros() as usize;
         let (instead, with_mask) = if self.threads[stray].state.get() == State::AtBarrier {
-            (self.barrier.first.get().map(|first| Arrival { thread: stray, ..first }), None)
+            (
+                self.barrier.first.get().map(|first| Arrival {
+                    thread: stray,
+                    ..first
+                }),
+                None,
+            )
         } else {
             let other = self.call_of(stray);
             (Some(other.by), Some(other.mask))
         };
-        self.resident.invalid_mask(call.by, call.mask, BadMask::Absent { lanes: absent, instead, with_mask })
+        self.resident.invalid_mask(
+            call.by,
+            call.mask,
+            BadMask::Absent {
+                lanes: absent,
+                instead,
+                with_mask,
+            },
+        )
     }
 }

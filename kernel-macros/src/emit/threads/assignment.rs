@@ -21,10 +21,13 @@ impl Rewriter<'_> {
         let (name, extent) = (as_name(&it.left).cloned(), Extent::of(&it.left));
         match self.target(&mut it.left) {
             Class::Place(_) => {
-                let (cx, spot, place, value) = (cx(), self.spots.at(extent, ""), &it.left, &it.right);
+                let (cx, spot, place, value) =
+                    (cx(), self.spots.at(extent, ""), &it.left, &it.right);
                 let given = stand_in(value_extent);
                 // Rust evaluates the right side first.
-                Some(verbatim(quote_spanned!(glue(extent.first)=> match (#value,) { value => #cx.store(#place, #given, #spot) })))
+                Some(verbatim(
+                    quote_spanned!(glue(extent.first)=> match (#value,) { value => #cx.store(#place, #given, #spot) }),
+                ))
             }
             variable if variable.is_memory() => {
                 self.convert(&mut it.right, &class, &variable);
@@ -32,7 +35,10 @@ impl Rewriter<'_> {
             }
             _ => {
                 // `let buffer;` learns here what it is.
-                if let Some(binding) = name.and_then(|name| self.scopes.get_mut(&name)).filter(|_| class.is_memory()) {
+                if let Some(binding) = name
+                    .and_then(|name| self.scopes.get_mut(&name))
+                    .filter(|_| class.is_memory())
+                {
                     binding.class = class;
                 }
                 None
@@ -43,16 +49,21 @@ impl Rewriter<'_> {
     pub(super) fn compound_assignment(&mut self, it: &mut ExprBinary) -> Option<Expr> {
         let (value_extent, extent) = (Extent::of(&it.right), Extent::of(&it.left));
         self.value(&mut it.right);
-        let Class::Place(_) = self.target(&mut it.left) else { return None };
-        let (cx, spot, place, op, value) = (cx(), self.spots.at(extent, ""), &it.left, it.op, &it.right);
+        let Class::Place(_) = self.target(&mut it.left) else {
+            return None;
+        };
+        let (cx, spot, place, op, value) =
+            (cx(), self.spots.at(extent, ""), &it.left, it.op, &it.right);
         let given = stand_in(value_extent);
-        Some(verbatim(quote_spanned!(glue(extent.first)=> match ((#value,), #place) {
-            (value, place) => {
-                let mut element = #cx.load_to_update(place, #spot);
-                element #op #given;
-                #cx.store(place, element, #spot);
-            }
-        })))
+        Some(verbatim(
+            quote_spanned!(glue(extent.first)=> match ((#value,), #place) {
+                (value, place) => {
+                    let mut element = #cx.load_to_update(place, #spot);
+                    element #op #given;
+                    #cx.store(place, element, #spot);
+                }
+            }),
+        ))
     }
 
     fn target(&mut self, place: &mut Expr) -> Class {
@@ -70,14 +81,24 @@ impl Rewriter<'_> {
         let wanted = self.destructure(&mut it.left, &mut names, &mut stores);
         self.convert(&mut it.right, class, &wanted);
         let span = glue(it.eq_token.span);
-        (!names.is_empty()).then(|| verbatim(quote_spanned!(span=> { #(let #names;)* #it; #stores })))
+        (!names.is_empty())
+            .then(|| verbatim(quote_spanned!(span=> { #(let #names;)* #it; #stores })))
     }
 
-    fn destructure(&mut self, target: &mut Expr, names: &mut Vec<Ident>, stores: &mut TokenStream) -> Class {
+    fn destructure(
+        &mut self,
+        target: &mut Expr,
+        names: &mut Vec<Ident>,
+        stores: &mut TokenStream,
+    ) -> Class {
         match strip_parentheses(target) {
-            Expr::Tuple(syn::ExprTuple { elems, .. }) | Expr::Array(syn::ExprArray { elems, .. }) => {
-                Class::Tuple(elems.iter_mut().map(|part| self.destructure(part, names, stores)).collect())
-            }
+            Expr::Tuple(syn::ExprTuple { elems, .. })
+            | Expr::Array(syn::ExprArray { elems, .. }) => Class::Tuple(
+                elems
+                    .iter_mut()
+                    .map(|part| self.destructure(part, names, stores))
+                    .collect(),
+            ),
             place => {
                 let extent = Extent::of(place);
                 let class = self.target(place);
@@ -100,13 +121,21 @@ impl Rewriter<'_> {
     /// Whether a variable that starts as a read-only parameter is later given a view.
     pub(super) fn becomes_view(&self, name: &Ident) -> bool {
         let stays_reference = |root: &Ident| {
-            root == name || self.scopes.get(root).is_some_and(|it| matches!(&it.class, Class::Pointer(memory) if !Memory::is_view(memory)))
+            root == name
+                || self.scopes.get(root).is_some_and(
+                    |it| matches!(&it.class, Class::Pointer(memory) if !Memory::is_view(memory)),
+                )
         };
-        self.later_values(name).into_iter().any(|value| root_name(value).is_some_and(|root| !stays_reference(root)))
+        self.later_values(name)
+            .into_iter()
+            .any(|value| root_name(value).is_some_and(|root| !stays_reference(root)))
     }
 
     fn later_values(&self, name: &Ident) -> Vec<&Expr> {
-        let mut finder = LaterValues { name, found: Vec::new() };
+        let mut finder = LaterValues {
+            name,
+            found: Vec::new(),
+        };
         finder.visit_block(&self.function.body);
         finder.found
     }
@@ -128,9 +157,16 @@ impl<'ast> LaterValues<'_, 'ast> {
     fn assigned(&mut self, target: &'ast Expr, value: &'ast Expr) {
         match (unwrapped(target), unwrapped(value)) {
             (Expr::Tuple(targets), Expr::Tuple(values)) => {
-                targets.elems.iter().zip(&values.elems).for_each(|(target, value)| self.assigned(target, value));
+                targets
+                    .elems
+                    .iter()
+                    .zip(&values.elems)
+                    .for_each(|(target, value)| self.assigned(target, value));
             }
-            (Expr::Tuple(targets), _) => targets.elems.iter().for_each(|target| self.assigned(target, value)),
+            (Expr::Tuple(targets), _) => targets
+                .elems
+                .iter()
+                .for_each(|target| self.assigned(target, value)),
             _ if as_name(target) == Some(self.name) => self.found.push(value),
             _ => {}
         }
@@ -141,7 +177,11 @@ impl<'ast> Visit<'ast> for LaterValues<'_, 'ast> {
     fn visit_expr(&mut self, expr: &'ast Expr) {
         match expr {
             Expr::Assign(it) => self.assigned(&it.left, &it.right),
-            Expr::Call(it) if it.args.len() == 2 && last_name(&it.func).is_some_and(|name| name == "swap" || name == "replace") => {
+            Expr::Call(it)
+                if it.args.len() == 2
+                    && last_name(&it.func)
+                        .is_some_and(|name| name == "swap" || name == "replace") =>
+            {
                 for (target, value) in [(&it.args[0], &it.args[1]), (&it.args[1], &it.args[0])] {
                     if let Expr::Reference(reference) = unwrapped(target) {
                         self.assigned(&reference.expr, value);

@@ -9,10 +9,18 @@ use crate::syntax::builtin::Builtin;
 use crate::syntax::{Extent, unwrapped};
 
 impl Rewriter<'_> {
-    pub(super) fn builtin(&mut self, builtin: Builtin, name: &Ident, call: &mut ExprCall) -> (Option<Expr>, Class) {
+    pub(super) fn builtin(
+        &mut self,
+        builtin: Builtin,
+        name: &Ident,
+        call: &mut ExprCall,
+    ) -> (Option<Expr>, Class) {
         let (parameters, count) = builtin.parameters();
         if !count.contains(&call.args.len()) {
-            self.error(call, format!("wrong number of arguments; write `{name}({parameters})`"));
+            self.error(
+                call,
+                format!("wrong number of arguments; write `{name}({parameters})`"),
+            );
             return (None, Class::UNKNOWN);
         }
         if self.context.in_closure {
@@ -21,13 +29,22 @@ impl Rewriter<'_> {
         }
         if let Expr::Path(callee) = unwrapped(&call.func) {
             let mut path = callee.path.clone();
-            path.segments.iter_mut().for_each(|segment| segment.arguments = syn::PathArguments::None);
+            path.segments
+                .iter_mut()
+                .for_each(|segment| segment.arguments = syn::PathArguments::None);
             self.mentioned.push(path);
         }
-        let (spot, span) = (self.spots.unique(Extent::of(call), &name.to_string()), glue(name.span()));
+        let (spot, span) = (
+            self.spots.unique(Extent::of(call), &name.to_string()),
+            glue(name.span()),
+        );
         let mut classes = Vec::new();
         for (at, argument) in call.args.iter_mut().enumerate() {
-            classes.push(if at == 0 && builtin.takes_place() { self.atomic_place(builtin, name, argument) } else { self.value(argument) });
+            classes.push(if at == 0 && builtin.takes_place() {
+                self.atomic_place(builtin, name, argument)
+            } else {
+                self.value(argument)
+            });
         }
         let args: Vec<_> = call.args.iter().collect();
         let (cx, rt) = (Ident::new(&cx().to_string(), span), self.rt.at(span));
@@ -45,16 +62,22 @@ impl Rewriter<'_> {
             }
             Builtin::Ballot => ("ballot", quote!(#(#args,)*)),
             Builtin::Vote(kind) | Builtin::Match(kind) | Builtin::Reduce(kind) => {
-                let (kind, method) = (named(kind), match builtin {
-                    Builtin::Vote(_) => "vote",
-                    Builtin::Match(_) => "matching",
-                    _ => "reduce",
-                });
+                let (kind, method) = (
+                    named(kind),
+                    match builtin {
+                        Builtin::Vote(_) => "vote",
+                        Builtin::Match(_) => "matching",
+                        _ => "reduce",
+                    },
+                );
                 (method, quote!(#rt::Vote::#kind, #(#args,)*))
             }
             Builtin::Atomic(1) => {
                 let (place, operand, operation) = (args[0], args[1], named(&name.to_string()));
-                ("atomic", quote_spanned!(span=> #place, #rt::operations::#operation, #operand,))
+                (
+                    "atomic",
+                    quote_spanned!(span=> #place, #rt::operations::#operation, #operand,),
+                )
             }
             Builtin::Atomic(_) => ("atomic_cas", quote!(#(#args,)*)),
             Builtin::AtomicLoad => ("atomic_load", quote!(#(#args,)*)),
@@ -64,27 +87,53 @@ impl Rewriter<'_> {
             Builtin::Nanosleep => ("nanosleep", quote!(#(#args,)*)),
         };
         self.meetings += usize::from(builtin.suspends());
-        let (method, wait) = (named(method), builtin.suspends().then(|| quote_spanned!(span=> .await)));
-        let class = if matches!(builtin, Builtin::Shuffle(_)) { classes.swap_remove(1) } else { Class::PRIMITIVE };
-        (Some(verbatim(quote_spanned!(span=> #cx.#method(#arguments #spot) #wait))), class)
+        let (method, wait) = (
+            named(method),
+            builtin.suspends().then(|| quote_spanned!(span=> .await)),
+        );
+        let class = if matches!(builtin, Builtin::Shuffle(_)) {
+            classes.swap_remove(1)
+        } else {
+            Class::PRIMITIVE
+        };
+        (
+            Some(verbatim(
+                quote_spanned!(span=> #cx.#method(#arguments #spot) #wait),
+            )),
+            class,
+        )
     }
 
     fn atomic_place(&mut self, builtin: Builtin, name: &Ident, argument: &mut Expr) -> Class {
         let (original, errors) = (argument.clone(), self.errors.len());
-        let reference = if builtin == Builtin::AtomicLoad { "&" } else { "&mut " };
+        let reference = if builtin == Builtin::AtomicLoad {
+            "&"
+        } else {
+            "&mut "
+        };
         let class = self.expr(argument);
         let problem = match &class {
             _ if self.errors.len() > errors => return class,
-            Class::Pointer(memory) if builtin == Builtin::AtomicLoad || memory.access == Access::Writable => {
-                let wanted = Class::Pointer(super::class::Memory { access: Access::ReadOnly, ..memory.clone() });
+            Class::Pointer(memory)
+                if builtin == Builtin::AtomicLoad || memory.access == Access::Writable =>
+            {
+                let wanted = Class::Pointer(super::class::Memory {
+                    access: Access::ReadOnly,
+                    ..memory.clone()
+                });
                 if !memory.is_view() {
                     self.convert(argument, &class, &wanted);
                 }
                 return class;
             }
             Class::Pointer(_) => format!("`{name}` writes, so it needs `&mut` of writable memory"),
-            Class::Place(_) => format!("`{name}` takes a reference to the place; put `{}` in front", reference.trim()),
-            _ => format!("`{name}` works on global or shared memory, as in `{name}({reference}buffer[i], ..)`; a local variable needs no atomic"),
+            Class::Place(_) => format!(
+                "`{name}` takes a reference to the place; put `{}` in front",
+                reference.trim()
+            ),
+            _ => format!(
+                "`{name}` works on global or shared memory, as in `{name}({reference}buffer[i], ..)`; a local variable needs no atomic"
+            ),
         };
         self.error(&original, problem);
         class

@@ -19,34 +19,67 @@ impl Rewriter<'_> {
             if let Some(builtin) = Builtin::named(&name) {
                 return self.builtin(builtin, &name, it);
             }
-            let not_a_function = Position::named(&name).map(|_| format!("`{name}` is not a function; write `{name}.x`"));
+            let not_a_function = Position::named(&name)
+                .map(|_| format!("`{name}` is not a function; write `{name}.x`"));
             if let Some(problem) = removed_from_cuda(&name).or(not_a_function) {
                 self.error(&it.func, problem);
                 return (None, Class::UNKNOWN);
             }
         }
-        let (extent, callee) = (Extent::of(it), if is_variable { Callee::Unknown } else { known::callee(&it.func) });
-        let moves_variables = last_name(&it.func).is_some_and(|name| name == "swap" || name == "replace");
+        let (extent, callee) = (
+            Extent::of(it),
+            if is_variable {
+                Callee::Unknown
+            } else {
+                known::callee(&it.func)
+            },
+        );
+        let moves_variables =
+            last_name(&it.func).is_some_and(|name| name == "swap" || name == "replace");
         self.value(&mut it.func);
         let mut classes = Vec::new();
         for argument in &mut it.args {
-            classes.push(if moves_variables && self.borrows_pointer(argument) { Class::UNKNOWN } else { self.value(argument) });
+            classes.push(if moves_variables && self.borrows_pointer(argument) {
+                Class::UNKNOWN
+            } else {
+                self.value(argument)
+            });
         }
         match callee {
             Callee::Swap if classes.iter().any(Class::is_memory) => {
-                let (cx, spot, args, rt) = (cx(), self.spots.at(extent, ""), it.args.iter(), self.rt.at(glue(extent.first)));
-                (Some(verbatim(quote_spanned!(glue(extent.first)=> #rt::swap(#cx, #(#args,)* #spot)))), Class::UNKNOWN)
+                let (cx, spot, args, rt) = (
+                    cx(),
+                    self.spots.at(extent, ""),
+                    it.args.iter(),
+                    self.rt.at(glue(extent.first)),
+                );
+                (
+                    Some(verbatim(
+                        quote_spanned!(glue(extent.first)=> #rt::swap(#cx, #(#args,)* #spot)),
+                    )),
+                    Class::UNKNOWN,
+                )
             }
             Callee::Numeric => (None, Class::PRIMITIVE),
-            Callee::Unknown => (Some(verbatim(self.finished(it.to_token_stream(), extent))), Class::UNKNOWN),
+            Callee::Unknown => (
+                Some(verbatim(self.finished(it.to_token_stream(), extent))),
+                Class::UNKNOWN,
+            ),
             _ => (None, Class::UNKNOWN),
         }
     }
 
     /// Whether it is `&mut variable`, where the variable holds a view.
     fn borrows_pointer(&self, argument: &Expr) -> bool {
-        let Expr::Reference(reference) = unwrapped(argument) else { return false };
-        matches!(as_name(&reference.expr).and_then(|name| self.scopes.get(name)).map(|it| &it.class), Some(Class::Pointer(_)))
+        let Expr::Reference(reference) = unwrapped(argument) else {
+            return false;
+        };
+        matches!(
+            as_name(&reference.expr)
+                .and_then(|name| self.scopes.get(name))
+                .map(|it| &it.class),
+            Some(Class::Pointer(_))
+        )
     }
 
     /// Runs the callee's body if the call's result shows it to be a device function.
@@ -74,9 +107,25 @@ impl Rewriter<'_> {
     }
 
     pub(super) fn method_call(&mut self, it: &mut ExprMethodCall) -> (Option<Expr>, Class) {
-        let (extent, receiver_extent, name) = (Extent::of(it), Extent::of(&it.receiver), spelling(&it.receiver));
+        let (extent, receiver_extent, name) = (
+            Extent::of(it),
+            Extent::of(&it.receiver),
+            spelling(&it.receiver),
+        );
         let receiver = self.expr(&mut it.receiver);
-        let compares = ["cmp", "partial_cmp", "total_cmp", "eq", "ne", "lt", "le", "gt", "ge"].iter().any(|name| it.method == name);
+        let compares = [
+            "cmp",
+            "partial_cmp",
+            "total_cmp",
+            "eq",
+            "ne",
+            "lt",
+            "le",
+            "gt",
+            "ge",
+        ]
+        .iter()
+        .any(|name| it.method == name);
         for argument in &mut it.args {
             match strip_parentheses(argument) {
                 // A comparison gets a reference to a copy.
@@ -85,13 +134,24 @@ impl Rewriter<'_> {
             };
         }
         let receiver = match receiver {
-            Class::Pointer(memory) | Class::Place(memory) if it.method == "cast" && memory.ty.as_ref().is_none_or(|ty| known::primitive(ty).is_some() || memory.element_type().is_some()) => {
+            Class::Pointer(memory) | Class::Place(memory)
+                if it.method == "cast"
+                    && memory.ty.as_ref().is_none_or(|ty| {
+                        known::primitive(ty).is_some() || memory.element_type().is_some()
+                    }) =>
+            {
                 return self.cast(it, &memory, extent, &name);
             }
-            Class::Pointer(memory) | Class::Place(memory) if memory.is_view() && known::is_view_method(&it.method) => {
+            Class::Pointer(memory) | Class::Place(memory)
+                if memory.is_view() && known::is_view_method(&it.method) =>
+            {
                 return self.view_method(it, &memory, extent, &name);
             }
-            Class::Pointer(memory) | Class::Place(memory) if memory.is_view() && memory.element_type().is_some() && known::needs_references(&it.method) => {
+            Class::Pointer(memory) | Class::Place(memory)
+                if memory.is_view()
+                    && memory.element_type().is_some()
+                    && known::needs_references(&it.method) =>
+            {
                 let problem = format!(
                     "`{}` would make references into `{name}`, which other threads may be writing; index it in a loop instead",
                     it.method,
@@ -99,77 +159,159 @@ impl Rewriter<'_> {
                 self.error(&it.method, problem);
                 return (None, Class::UNKNOWN);
             }
-            Class::Pointer(memory) | Class::Place(memory) if memory.write_back && memory.access == Access::Writable && memory.element_type().is_none() => {
-                return (Some(self.with_write_back(it, extent, receiver_extent)), Class::UNKNOWN);
+            Class::Pointer(memory) | Class::Place(memory)
+                if memory.write_back
+                    && memory.access == Access::Writable
+                    && memory.element_type().is_none() =>
+            {
+                return (
+                    Some(self.with_write_back(it, extent, receiver_extent)),
+                    Class::UNKNOWN,
+                );
             }
-            Class::Pointer(memory) | Class::Place(memory) if !memory.is_view() && memory.element_type().is_some() => {
+            Class::Pointer(memory) | Class::Place(memory)
+                if !memory.is_view() && memory.element_type().is_some() =>
+            {
                 return self.slice_method(it, &memory, extent);
             }
-            Class::Pointer(memory) | Class::Place(memory) => self.load(&mut it.receiver, &memory, receiver_extent),
+            Class::Pointer(memory) | Class::Place(memory) => {
+                self.load(&mut it.receiver, &memory, receiver_extent)
+            }
             other => other,
         };
         match receiver {
-            Class::Value(Sort::Primitive) if known::is_numeric_method(&it.method) => (None, Class::PRIMITIVE),
-            Class::Value(Sort::Iterator) if known::is_iterator_adapter(&it.method) => (None, receiver),
+            Class::Value(Sort::Primitive) if known::is_numeric_method(&it.method) => {
+                (None, Class::PRIMITIVE)
+            }
+            Class::Value(Sort::Iterator) if known::is_iterator_adapter(&it.method) => {
+                (None, receiver)
+            }
             Class::Value(Sort::Iterator) => (None, Class::UNKNOWN),
-            Class::Array(_) if known::is_view_method(&it.method) => (None, result_of_slice_method(&it.method, None)),
-            _ => (Some(verbatim(self.finished(it.to_token_stream(), extent))), Class::UNKNOWN),
+            Class::Array(_) if known::is_view_method(&it.method) => {
+                (None, result_of_slice_method(&it.method, None))
+            }
+            _ => (
+                Some(verbatim(self.finished(it.to_token_stream(), extent))),
+                Class::UNKNOWN,
+            ),
         }
     }
 
     /// A method of a read-only parameter, which is a real slice.
-    fn slice_method(&mut self, it: &ExprMethodCall, memory: &Memory, extent: Extent) -> (Option<Expr>, Class) {
+    fn slice_method(
+        &mut self,
+        it: &ExprMethodCall,
+        memory: &Memory,
+        extent: Extent,
+    ) -> (Option<Expr>, Class) {
         if known::is_view_method(&it.method) || known::needs_references(&it.method) {
             (None, result_of_slice_method(&it.method, Some(memory)))
         } else {
-            (Some(verbatim(self.finished(it.to_token_stream(), extent))), Class::UNKNOWN)
+            (
+                Some(verbatim(self.finished(it.to_token_stream(), extent))),
+                Class::UNKNOWN,
+            )
         }
     }
 
-    fn view_method(&mut self, it: &mut ExprMethodCall, memory: &Memory, extent: Extent, name: &str) -> (Option<Expr>, Class) {
-        if ["swap", "split_at_mut", "fill", "copy_from_slice"].iter().any(|writes| it.method == writes) && memory.access != Access::Writable {
-            self.error(&it.method, format!("`{name}` is read-only, so it has no `{}`; declare it with `&mut`", it.method));
+    fn view_method(
+        &mut self,
+        it: &mut ExprMethodCall,
+        memory: &Memory,
+        extent: Extent,
+        name: &str,
+    ) -> (Option<Expr>, Class) {
+        if ["swap", "split_at_mut", "fill", "copy_from_slice"]
+            .iter()
+            .any(|writes| it.method == writes)
+            && memory.access != Access::Writable
+        {
+            self.error(
+                &it.method,
+                format!(
+                    "`{name}` is read-only, so it has no `{}`; declare it with `&mut`",
+                    it.method
+                ),
+            );
         }
         let (cx, spot, view) = (cx(), self.spots.at(extent, name), &it.receiver);
-        *it.receiver = verbatim(quote_spanned!(glue(extent.first)=> #cx.receiver(#view, #spot).resolve()));
+        *it.receiver =
+            verbatim(quote_spanned!(glue(extent.first)=> #cx.receiver(#view, #spot).resolve()));
         if it.method == "into_iter" {
             it.method = syn::Ident::new("iter", it.method.span());
         }
         (None, result_of_slice_method(&it.method, Some(memory)))
     }
 
-    fn cast(&mut self, it: &mut ExprMethodCall, memory: &Memory, extent: Extent, name: &str) -> (Option<Expr>, Class) {
-        let target: Type = match it.turbofish.as_ref().and_then(|turbofish| turbofish.args.first()) {
+    fn cast(
+        &mut self,
+        it: &mut ExprMethodCall,
+        memory: &Memory,
+        extent: Extent,
+        name: &str,
+    ) -> (Option<Expr>, Class) {
+        let target: Type = match it
+            .turbofish
+            .as_ref()
+            .and_then(|turbofish| turbofish.args.first())
+        {
             Some(GenericArgument::Type(ty)) => ty.clone(),
             _ => syn::parse_quote!(_),
         };
         if !it.args.is_empty() {
-            self.error(&it.args, "`cast` takes no arguments; write `.cast::<float4>()`");
+            self.error(
+                &it.args,
+                "`cast` takes no arguments; write `.cast::<float4>()`",
+            );
         }
         self.check_castable(&target);
         if let Some(source) = &memory.ty {
             self.check_castable(innermost_element(source));
         }
-        let access = if memory.is_view() { memory.access } else { Access::ReadOnly };
-        self.convert(&mut it.receiver, &Class::Pointer(memory.clone()), &Class::Pointer(Memory { access, ..memory.clone() }));
+        let access = if memory.is_view() {
+            memory.access
+        } else {
+            Access::ReadOnly
+        };
+        self.convert(
+            &mut it.receiver,
+            &Class::Pointer(memory.clone()),
+            &Class::Pointer(Memory {
+                access,
+                ..memory.clone()
+            }),
+        );
         let (cx, spot, view) = (cx(), self.spots.at(extent, name), &it.receiver);
         let cast = quote_spanned!(glue(it.method.span())=> #cx.cast::<#target, _, _>(#view, #spot));
-        (Some(verbatim(cast)), Class::Pointer(Memory::new(access, Some(syn::parse_quote!([#target])))))
+        (
+            Some(verbatim(cast)),
+            Class::Pointer(Memory::new(access, Some(syn::parse_quote!([#target])))),
+        )
     }
 
     /// A device function's `&mut T` is often a local variable, so its `&mut self` methods work.
-    fn with_write_back(&mut self, it: &mut ExprMethodCall, extent: Extent, receiver: Extent) -> Expr {
+    fn with_write_back(
+        &mut self,
+        it: &mut ExprMethodCall,
+        extent: Extent,
+        receiver: Extent,
+    ) -> Expr {
         let (cx, spot, span) = (cx(), self.spots.at(receiver, ""), glue(extent.first));
-        let view = std::mem::replace(&mut *it.receiver, verbatim(quote_spanned!(span=> (*receiver))));
+        let view = std::mem::replace(
+            &mut *it.receiver,
+            verbatim(quote_spanned!(span=> (*receiver))),
+        );
         let call = self.finished(it.to_token_stream(), extent);
-        verbatim(quote_spanned!(span=> (match #cx.load_for_method(#view, #spot) {
-            #[allow(unused_mut)]
-            mut receiver => {
-                let result = #call;
-                receiver.finish();
-                result
-            }
-        })))
+        verbatim(
+            quote_spanned!(span=> (match #cx.load_for_method(#view, #spot) {
+                #[allow(unused_mut)]
+                mut receiver => {
+                    let result = #call;
+                    receiver.finish();
+                    result
+                }
+            })),
+        )
     }
 }
 

@@ -26,7 +26,11 @@ pub(super) struct Memory {
 
 impl Memory {
     pub(super) fn new(access: Access, ty: Option<Type>) -> Self {
-        Self { access, ty, write_back: false }
+        Self {
+            access,
+            ty,
+            write_back: false,
+        }
     }
 
     pub(super) fn element_type(&self) -> Option<&Type> {
@@ -42,7 +46,9 @@ impl Memory {
     }
 
     pub(super) fn slice(&self) -> Self {
-        let element = self.element_type().map_or_else(|| quote::quote!(_), ToTokens::to_token_stream);
+        let element = self
+            .element_type()
+            .map_or_else(|| quote::quote!(_), ToTokens::to_token_stream);
         Self::new(self.access, Some(syn::parse_quote!([#element])))
     }
 
@@ -56,7 +62,14 @@ impl Memory {
 
     /// The same memory behind a `&`.
     pub(super) fn shared(self) -> Self {
-        Self { access: if self.is_view() { Access::ReadOnly } else { self.access }, ..self }
+        Self {
+            access: if self.is_view() {
+                Access::ReadOnly
+            } else {
+                self.access
+            },
+            ..self
+        }
     }
 }
 
@@ -116,12 +129,26 @@ impl Class {
             (Self::Pointer(one), Self::Pointer(other)) => {
                 let text = |memory: &Memory| memory.ty.to_token_stream().to_string();
                 let both_known = one.element_type().is_some() && other.element_type().is_some();
-                let joined = if both_known && text(&one) != text(other) && other.is_slice() { one.slice() } else { one };
-                Self::Pointer(Memory { access: if joined.access == other.access { other.access } else { Access::ReadOnly }, ..joined })
+                let joined = if both_known && text(&one) != text(other) && other.is_slice() {
+                    one.slice()
+                } else {
+                    one
+                };
+                Self::Pointer(Memory {
+                    access: if joined.access == other.access {
+                        other.access
+                    } else {
+                        Access::ReadOnly
+                    },
+                    ..joined
+                })
             }
-            (Self::Tuple(ones), Self::Tuple(others)) if ones.len() == others.len() => {
-                Self::Tuple(ones.into_iter().zip(others).map(|(one, other)| one.join(other)).collect())
-            }
+            (Self::Tuple(ones), Self::Tuple(others)) if ones.len() == others.len() => Self::Tuple(
+                ones.into_iter()
+                    .zip(others)
+                    .map(|(one, other)| one.join(other))
+                    .collect(),
+            ),
             (Self::Value(one), Self::Value(other)) if one == *other => Self::Value(one),
             (one, _) if one.is_memory() => one,
             (_, other) if other.is_memory() => other.clone(),

@@ -15,7 +15,9 @@ impl Rewriter<'_> {
             rewriter.condition(&mut it.cond);
             rewriter.block(&mut it.then_branch)
         });
-        let Some((_, otherwise)) = &mut it.else_branch else { return Class::UNKNOWN };
+        let Some((_, otherwise)) = &mut it.else_branch else {
+            return Class::UNKNOWN;
+        };
         let other = self.value(otherwise);
         let joined = then.clone().join(&other);
         if joined.is_memory() {
@@ -35,7 +37,9 @@ impl Rewriter<'_> {
         self.value(condition);
         if let Some(mark) = self.mark(extent).filter(|_| !binds) {
             let (cx, spot) = (cx(), self.spots.at(extent, ""));
-            *condition = verbatim(quote_spanned!(glue(extent.first)=> #cx.branch({ #mark; #condition }, #spot)));
+            *condition = verbatim(
+                quote_spanned!(glue(extent.first)=> #cx.branch({ #mark; #condition }, #spot)),
+            );
         }
     }
 
@@ -70,17 +74,28 @@ impl Rewriter<'_> {
     }
 
     pub(super) fn looping(&mut self, it: &mut Expr) -> Option<Expr> {
-        let outside = |name: &syn::Ident| self.scopes.get(name).map(|it| Local { is_memory: it.class.is_memory(), is_mutable: it.mutable });
+        let outside = |name: &syn::Ident| {
+            self.scopes.get(name).map(|it| Local {
+                is_memory: it.class.is_memory(),
+                is_mutable: it.mutable,
+            })
+        };
         let (waits, open_ended) = (waiting(it, &outside), !matches!(it, Expr::ForLoop(_)));
         let scope = self.scopes.open();
         let (extent, body) = match it {
             Expr::While(it) => {
-                let extent = Extent { first: it.while_token.span, ..Extent::of(&it.cond) };
+                let extent = Extent {
+                    first: it.while_token.span,
+                    ..Extent::of(&it.cond)
+                };
                 self.condition(&mut it.cond);
                 (extent, &mut it.body)
             }
             Expr::ForLoop(it) => {
-                let extent = Extent { first: it.for_token.span, ..Extent::of(&it.expr) };
+                let extent = Extent {
+                    first: it.for_token.span,
+                    ..Extent::of(&it.expr)
+                };
                 self.iteration(it);
                 (extent, &mut it.body)
             }
@@ -93,14 +108,26 @@ impl Rewriter<'_> {
         if self.context.in_closure {
             return None;
         }
-        let before = self.instrument(body, extent, Turns { waits, open_ended, counted: self.meetings > meetings });
+        let before = self.instrument(
+            body,
+            extent,
+            Turns {
+                waits,
+                open_ended,
+                counted: self.meetings > meetings,
+            },
+        );
         (!before.is_empty()).then(|| verbatim(quote_spanned!(glue(extent.first)=> { #before #it })))
     }
 
     /// Starts each turn of `body` with the runtime's hooks, and returns the state that they need.
     fn instrument(&mut self, body: &mut Block, extent: Extent, turns: Turns) -> TokenStream {
         let (cx, spot, span) = (cx(), self.spots.at(extent, ""), glue(extent.first));
-        let Turns { waits, open_ended, counted } = turns;
+        let Turns {
+            waits,
+            open_ended,
+            counted,
+        } = turns;
         let (mut before, mut each) = (TokenStream::new(), quote_spanned!(span=> #cx.turn(#spot);));
         if counted {
             before.extend(quote_spanned!(span=> let mut turn = 0;));
@@ -111,7 +138,9 @@ impl Rewriter<'_> {
             Waiting::No => None,
             Waiting::Maybe => Some(quote_spanned!(span=> #cx.should_yield(#open_ended))),
             Waiting::Spin { calls_functions } => {
-                before.extend(quote_spanned!(span=> let mut spin = #cx.spin(#spot, #calls_functions);));
+                before.extend(
+                    quote_spanned!(span=> let mut spin = #cx.spin(#spot, #calls_functions);),
+                );
                 Some(quote_spanned!(span=> spin.should_yield()))
             }
         };
@@ -125,9 +154,14 @@ impl Rewriter<'_> {
 
     /// Memory is iterated by value.
     fn iteration(&mut self, it: &mut ExprForLoop) {
-        let (extent, by_method) = (Extent::of(&it.expr), matches!(unwrapped(&it.expr), Expr::MethodCall(_)));
+        let (extent, by_method) = (
+            Extent::of(&it.expr),
+            matches!(unwrapped(&it.expr), Expr::MethodCall(_)),
+        );
         let counts = match unwrapped(&it.expr) {
-            Expr::MethodCall(call) if call.method == "step_by" || call.method == "rev" => matches!(unwrapped(&call.receiver), Expr::Range(_)),
+            Expr::MethodCall(call) if call.method == "step_by" || call.method == "rev" => {
+                matches!(unwrapped(&call.receiver), Expr::Range(_))
+            }
             other => matches!(other, Expr::Range(_)),
         };
         let over_view = |rewriter: &Self| match unwrapped(&it.expr) {
@@ -140,7 +174,9 @@ impl Rewriter<'_> {
         let element = match self.expr(&mut it.expr) {
             Class::Pointer(memory) | Class::Place(memory) if memory.is_view() => {
                 let (cx, spot, view) = (cx(), self.spots.at(extent, ""), &it.expr);
-                *it.expr = verbatim(quote_spanned!(glue(extent.first)=> #cx.receiver(#view, #spot).resolve().iter()));
+                *it.expr = verbatim(
+                    quote_spanned!(glue(extent.first)=> #cx.receiver(#view, #spot).resolve().iter()),
+                );
                 memory.element_type().map_or(Class::UNKNOWN, Class::of_type)
             }
             Class::Place(memory) => {
@@ -171,7 +207,9 @@ struct Turns {
 fn has_let(condition: &Expr) -> bool {
     match unwrapped(condition) {
         Expr::Let(_) => true,
-        Expr::Binary(chain) if matches!(chain.op, BinOp::And(_)) => has_let(&chain.left) || has_let(&chain.right),
+        Expr::Binary(chain) if matches!(chain.op, BinOp::And(_)) => {
+            has_let(&chain.left) || has_let(&chain.right)
+        }
         _ => false,
     }
 }

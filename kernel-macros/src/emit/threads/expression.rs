@@ -28,7 +28,9 @@ impl Rewriter<'_> {
     fn operand(&mut self, expr: &mut Expr) -> Class {
         let extent = may_be_place(expr).then(|| Extent::of(expr));
         match (self.value(expr), extent) {
-            (Class::Pointer(memory), Some(extent)) if memory.element_type().is_none() => self.load(expr, &memory, extent),
+            (Class::Pointer(memory), Some(extent)) if memory.element_type().is_none() => {
+                self.load(expr, &memory, extent)
+            }
             (class, _) => class,
         }
     }
@@ -45,28 +47,55 @@ impl Rewriter<'_> {
                 Class::Pointer(memory) => (Some((*it.expr).clone()), Class::Place(memory)),
                 _ => (None, Class::UNKNOWN),
             },
-            Expr::Unary(it) => (None, primitive_if(self.operand(&mut it.expr).is(Sort::Primitive))),
-            Expr::Binary(it) if is_compound_assignment(it.op) => (self.compound_assignment(it), Class::UNKNOWN),
+            Expr::Unary(it) => (
+                None,
+                primitive_if(self.operand(&mut it.expr).is(Sort::Primitive)),
+            ),
+            Expr::Binary(it) if is_compound_assignment(it.op) => {
+                (self.compound_assignment(it), Class::UNKNOWN)
+            }
             Expr::Binary(it) => {
-                let primitive = self.operand(&mut it.left).is(Sort::Primitive) & self.operand(&mut it.right).is(Sort::Primitive);
-                (None, primitive_if(primitive || matches!(it.op, BinOp::And(_) | BinOp::Or(_))))
+                let primitive = self.operand(&mut it.left).is(Sort::Primitive)
+                    & self.operand(&mut it.right).is(Sort::Primitive);
+                (
+                    None,
+                    primitive_if(primitive || matches!(it.op, BinOp::And(_) | BinOp::Or(_))),
+                )
             }
             Expr::Assign(it) => (self.assignment(it), Class::UNKNOWN),
             Expr::Cast(it) => {
                 self.value(&mut it.expr);
                 (None, Class::of_type(&it.ty))
             }
-            Expr::Tuple(it) => (None, Class::Tuple(it.elems.iter_mut().map(|part| self.value(part)).collect())),
-            Expr::Array(it) => (None, Class::Array(Box::new(self.alternatives(it.elems.iter_mut(), Self::value)))),
+            Expr::Tuple(it) => (
+                None,
+                Class::Tuple(it.elems.iter_mut().map(|part| self.value(part)).collect()),
+            ),
+            Expr::Array(it) => (
+                None,
+                Class::Array(Box::new(
+                    self.alternatives(it.elems.iter_mut(), Self::value),
+                )),
+            ),
             Expr::Repeat(it) => (None, Class::Array(Box::new(self.value(&mut it.expr)))),
             Expr::Range(it) => {
-                it.start.iter_mut().chain(&mut it.end).for_each(|bound| drop(self.value(bound)));
+                it.start
+                    .iter_mut()
+                    .chain(&mut it.end)
+                    .for_each(|bound| drop(self.value(bound)));
                 (None, Class::Value(Sort::Iterator))
             }
             Expr::Struct(it) => {
                 for field in &mut it.fields {
-                    let is_rewritten = |rewriter: &Self, name| rewriter.scopes.get(name).is_none_or(|it| it.class.is_memory());
-                    if crate::syntax::as_name(&field.expr).is_some_and(|name| is_rewritten(self, name)) {
+                    let is_rewritten = |rewriter: &Self, name| {
+                        rewriter
+                            .scopes
+                            .get(name)
+                            .is_none_or(|it| it.class.is_memory())
+                    };
+                    if crate::syntax::as_name(&field.expr)
+                        .is_some_and(|name| is_rewritten(self, name))
+                    {
                         field.colon_token.get_or_insert_default();
                     }
                     self.under_attributes(&field.attrs, |rewriter| rewriter.value(&mut field.expr));
@@ -89,10 +118,14 @@ impl Rewriter<'_> {
                 self.bind(&mut it.pat, class);
                 (None, Class::PRIMITIVE)
             }
-            Expr::Loop(_) | Expr::While(_) | Expr::ForLoop(_) => (self.looping(expr), Class::UNKNOWN),
+            Expr::Loop(_) | Expr::While(_) | Expr::ForLoop(_) => {
+                (self.looping(expr), Class::UNKNOWN)
+            }
             Expr::Closure(it) => {
                 self.in_closure(|rewriter| {
-                    it.inputs.iter_mut().for_each(|input| rewriter.bind(input, Class::UNKNOWN));
+                    it.inputs
+                        .iter_mut()
+                        .for_each(|input| rewriter.bind(input, Class::UNKNOWN));
                     rewriter.value(&mut it.body)
                 });
                 (None, Class::UNKNOWN)
@@ -102,7 +135,10 @@ impl Rewriter<'_> {
                 (None, Class::UNKNOWN)
             }
             Expr::Await(it) if !self.context.in_closure => {
-                self.error(&it.await_token, "a kernel can't `.await`; threads wait for each other with `__syncthreads()`");
+                self.error(
+                    &it.await_token,
+                    "a kernel can't `.await`; threads wait for each other with `__syncthreads()`",
+                );
                 (None, Class::UNKNOWN)
             }
             Expr::Const(_) => (None, Class::UNKNOWN),
@@ -126,53 +162,89 @@ impl Rewriter<'_> {
     }
 
     fn path(&mut self, it: &ExprPath) -> (Option<Expr>, Class) {
-        let (Some(last), None) = (it.path.segments.last(), &it.qself) else { return (None, Class::UNKNOWN) };
+        let (Some(last), None) = (it.path.segments.last(), &it.qself) else {
+            return (None, Class::UNKNOWN);
+        };
         let name = &last.ident;
         if let Some(binding) = it.path.get_ident().and_then(|name| self.scopes.get(name)) {
             let renamed = (name == "self").then(|| renamed_self(name.span()));
-            return (renamed.map(|name| syn::parse_quote!(#name)), binding.class.clone());
+            return (
+                renamed.map(|name| syn::parse_quote!(#name)),
+                binding.class.clone(),
+            );
         }
         if let Some(position) = Position::named(name) {
             self.mentioned.push(it.path.clone());
             let (span, cx) = (glue(name.span()), cx());
             let method = format_ident!("{}", position.method(), span = span);
             let cx = syn::Ident::new(&cx.to_string(), span);
-            return (Some(verbatim(quote_spanned!(span=> #cx.#method()))), Class::Value(Sort::Position));
+            return (
+                Some(verbatim(quote_spanned!(span=> #cx.#method()))),
+                Class::Value(Sort::Position),
+            );
         }
         if let Some(builtin) = Builtin::named(name) {
-            self.error(it, format!("`{name}` must be called, as in `{name}({})`", builtin.parameters().0));
+            self.error(
+                it,
+                format!(
+                    "`{name}` must be called, as in `{name}({})`",
+                    builtin.parameters().0
+                ),
+            );
         }
-        let of_number = it.path.segments.len() == 2 && known::is_primitive_name(&it.path.segments[0].ident);
-        (None, primitive_if(of_number || name == "warpSize" || name == "FULL_MASK"))
+        let of_number =
+            it.path.segments.len() == 2 && known::is_primitive_name(&it.path.segments[0].ident);
+        (
+            None,
+            primitive_if(of_number || name == "warpSize" || name == "FULL_MASK"),
+        )
     }
 
     fn in_closure(&mut self, rewrite: impl FnOnce(&mut Self) -> Class) {
-        self.within(|context| context.in_closure = true, |rewriter| rewriter.scoped(rewrite));
+        self.within(
+            |context| context.in_closure = true,
+            |rewriter| rewriter.scoped(rewrite),
+        );
     }
 
     /// Rewrites expressions that must have one type, and converts the pointers among them to it.
-    pub(super) fn alternatives<'e>(&mut self, each: impl Iterator<Item = &'e mut Expr>, mut rewrite: impl FnMut(&mut Self, &mut Expr) -> Class) -> Class {
+    pub(super) fn alternatives<'e>(
+        &mut self,
+        each: impl Iterator<Item = &'e mut Expr>,
+        mut rewrite: impl FnMut(&mut Self, &mut Expr) -> Class,
+    ) -> Class {
         let rewritten: Vec<_> = each.map(|expr| (rewrite(self, expr), expr)).collect();
         self.unify(rewritten)
     }
 
     pub(super) fn unify(&self, rewritten: Vec<(Class, &mut Expr)>) -> Class {
         let mut classes = rewritten.iter().map(|(class, _)| class);
-        let Some(first) = classes.next() else { return Class::UNKNOWN };
+        let Some(first) = classes.next() else {
+            return Class::UNKNOWN;
+        };
         let joined = classes.fold(first.clone(), Class::join);
         if joined.is_memory() {
-            rewritten.into_iter().for_each(|(class, expr)| self.convert(expr, &class, &joined));
+            rewritten
+                .into_iter()
+                .for_each(|(class, expr)| self.convert(expr, &class, &joined));
         }
         joined
     }
 }
 
 fn primitive_if(primitive: bool) -> Class {
-    if primitive { Class::PRIMITIVE } else { Class::UNKNOWN }
+    if primitive {
+        Class::PRIMITIVE
+    } else {
+        Class::UNKNOWN
+    }
 }
 
 fn may_be_place(expr: &Expr) -> bool {
-    matches!(crate::syntax::unwrapped(expr), Expr::Path(_) | Expr::Index(_) | Expr::Field(_) | Expr::Unary(_))
+    matches!(
+        crate::syntax::unwrapped(expr),
+        Expr::Path(_) | Expr::Index(_) | Expr::Field(_) | Expr::Unary(_)
+    )
 }
 
 /// Rewrites the operands of an expression that needs nothing else, such as `return` or `?`.

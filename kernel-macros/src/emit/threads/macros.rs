@@ -18,7 +18,9 @@ enum Piece {
 }
 
 fn pieces(input: ParseStream<'_>) -> syn::Result<Vec<Piece>> {
-    let at_separator = |input: ParseStream<'_>| input.peek(Token![,]) || input.peek(Token![;]) || input.peek(Token![=>]);
+    let at_separator = |input: ParseStream<'_>| {
+        input.peek(Token![,]) || input.peek(Token![;]) || input.peek(Token![=>])
+    };
     let mut pieces = Vec::new();
     while !input.is_empty() {
         let (ahead, mut tokens) = (input.fork(), TokenStream::new());
@@ -50,9 +52,13 @@ impl Rewriter<'_> {
             return;
         }
         self.bind_positions_in(call.tokens.clone());
-        let Ok(pieces) = pieces.parse2(call.tokens.clone()) else { return };
+        let Ok(pieces) = pieces.parse2(call.tokens.clone()) else {
+            return;
+        };
         let quoted = match &pieces[..] {
-            [Piece::Expr(condition), Piece::Tokens(_)] if kind == MacroKind::Assert => Some(condition.to_token_stream()),
+            [Piece::Expr(condition), Piece::Tokens(_)] if kind == MacroKind::Assert => {
+                Some(condition.to_token_stream())
+            }
             _ => None,
         };
         let is_matches = call.path.is_ident("matches");
@@ -69,23 +75,33 @@ impl Rewriter<'_> {
             }
         }
         // The message should quote what the user wrote.
-        tokens.extend(quoted.map(|condition| quote!(, "assertion failed: {}", ::core::stringify!(#condition))));
+        tokens.extend(
+            quoted
+                .map(|condition| quote!(, "assertion failed: {}", ::core::stringify!(#condition))),
+        );
         call.tokens = tokens;
     }
 
     fn macro_argument(&mut self, argument: &mut Expr, kind: MacroKind) {
         if kind != MacroKind::Unknown {
             match argument {
-                Expr::Assign(named) if as_name(&named.left).is_some() => self.value(&mut named.right),
+                Expr::Assign(named) if as_name(&named.left).is_some() => {
+                    self.value(&mut named.right)
+                }
                 _ => self.value(argument),
             };
             return;
         }
         let needs_rewriting = |name: &syn::Ident| {
-            name == "self" || Builtin::named(name).is_some() || self.scopes.get(name).is_some_and(|it| it.class.is_memory())
+            name == "self"
+                || Builtin::named(name).is_some()
+                || self.scopes.get(name).is_some_and(|it| it.class.is_memory())
         };
         if mentions(argument.to_token_stream(), needs_rewriting) {
-            self.within(|context| context.in_unknown_macro = true, |rewriter| rewriter.scoped(|rewriter| rewriter.value(argument)));
+            self.within(
+                |context| context.in_unknown_macro = true,
+                |rewriter| rewriter.scoped(|rewriter| rewriter.value(argument)),
+            );
         }
     }
 
@@ -94,10 +110,17 @@ impl Rewriter<'_> {
         for token in tokens {
             let named = |position: &Position| match &token {
                 TokenTree::Ident(name) => name == position.name(),
-                TokenTree::Literal(text) => text.to_string().contains(&format!("{{{}", position.name())),
+                TokenTree::Literal(text) => {
+                    text.to_string().contains(&format!("{{{}", position.name()))
+                }
                 _ => false,
             };
-            self.bound_positions.extend(Position::ALL.into_iter().filter(named).map(|position| (position, token.span())));
+            self.bound_positions.extend(
+                Position::ALL
+                    .into_iter()
+                    .filter(named)
+                    .map(|position| (position, token.span())),
+            );
             if let TokenTree::Group(group) = token {
                 self.bind_positions_in(group.stream());
             }
@@ -106,9 +129,12 @@ impl Rewriter<'_> {
 
     fn with_self_renamed(&self, tokens: TokenStream) -> TokenStream {
         let rename = |token| match token {
-            TokenTree::Ident(name) if name == "self" && self.function.receiver.is_some() => renamed_self(name.span()).into(),
+            TokenTree::Ident(name) if name == "self" && self.function.receiver.is_some() => {
+                renamed_self(name.span()).into()
+            }
             TokenTree::Group(group) => {
-                let mut renamed = Group::new(group.delimiter(), self.with_self_renamed(group.stream()));
+                let mut renamed =
+                    Group::new(group.delimiter(), self.with_self_renamed(group.stream()));
                 renamed.set_span(group.span());
                 renamed.into()
             }

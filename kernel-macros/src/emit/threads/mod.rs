@@ -85,7 +85,11 @@ fn verbatim(tokens: TokenStream) -> Expr {
     Expr::Verbatim(tokens)
 }
 
-pub(super) fn form(function: &Function, rt: &Runtime, spots: &mut Spots) -> syn::Result<ThreadsForm> {
+pub(super) fn form(
+    function: &Function,
+    rt: &Runtime,
+    spots: &mut Spots,
+) -> syn::Result<ThreadsForm> {
     let mut rewriter = Rewriter {
         function,
         rt,
@@ -103,10 +107,21 @@ pub(super) fn form(function: &Function, rt: &Runtime, spots: &mut Spots) -> syn:
     let mut patterns = Vec::new();
     if let Some(receiver) = &function.receiver {
         let (name, mutability) = (renamed_self(receiver.self_token.span), receiver.mutability);
-        rewriter.scopes.declare(&Ident::from(receiver.self_token), Binding { class: Class::UNKNOWN, mutable: true });
+        rewriter.scopes.declare(
+            &Ident::from(receiver.self_token),
+            Binding {
+                class: Class::UNKNOWN,
+                mutable: true,
+            },
+        );
         patterns.push(quote!(#mutability #name));
     }
-    patterns.extend(function.params.iter().map(|param| rewriter.parameter(param)));
+    patterns.extend(
+        function
+            .params
+            .iter()
+            .map(|param| rewriter.parameter(param)),
+    );
     let mut body = function.body.clone();
     rewriter.block(&mut body);
     rewriter.finish(patterns, &body)
@@ -123,7 +138,12 @@ impl Rewriter<'_> {
         };
         let class = access.map_or_else(
             || Class::of_type(&param.ty),
-            |access| Class::Pointer(Memory { write_back: !in_kernel, ..Memory::new(access, Some(param.ty.clone())) }),
+            |access| {
+                Class::Pointer(Memory {
+                    write_back: !in_kernel,
+                    ..Memory::new(access, Some(param.ty.clone()))
+                })
+            },
         );
         let mut pattern = param.pattern.clone();
         self.bind(&mut pattern, class);
@@ -135,7 +155,11 @@ impl Rewriter<'_> {
     }
 
     /// Runs `rewrite` in a changed context.
-    fn within<R>(&mut self, change: impl FnOnce(&mut Context), rewrite: impl FnOnce(&mut Self) -> R) -> R {
+    fn within<R>(
+        &mut self,
+        change: impl FnOnce(&mut Context),
+        rewrite: impl FnOnce(&mut Self) -> R,
+    ) -> R {
         let outer = self.context;
         change(&mut self.context);
         let result = rewrite(self);
@@ -154,26 +178,54 @@ impl Rewriter<'_> {
     /// Declares a pattern's variables. Views can be reassigned and swapped without a `mut`.
     fn bind(&mut self, pattern: &mut Pat, class: Class) {
         match (pattern, class) {
-            (Pat::Ident(binding), class) if binding.by_ref.is_none() && binding.subpat.is_none() => {
-                if class.is_memory() && binding.mutability.is_none() && self.is_reassigned(&binding.ident) {
+            (Pat::Ident(binding), class)
+                if binding.by_ref.is_none() && binding.subpat.is_none() =>
+            {
+                if class.is_memory()
+                    && binding.mutability.is_none()
+                    && self.is_reassigned(&binding.ident)
+                {
                     binding.mutability = Some(syn::Token![mut](binding.ident.span()));
                 }
-                self.scopes.declare(&binding.ident, Binding { class, mutable: binding.mutability.is_some() });
+                self.scopes.declare(
+                    &binding.ident,
+                    Binding {
+                        class,
+                        mutable: binding.mutability.is_some(),
+                    },
+                );
             }
             (Pat::Paren(inner), class) => self.bind(&mut inner.pat, class),
             (Pat::Type(typed), class) => {
-                let class = if class.is_memory() { class } else { Class::of_type(&typed.ty) };
+                let class = if class.is_memory() {
+                    class
+                } else {
+                    Class::of_type(&typed.ty)
+                };
                 self.bind(&mut typed.pat, class);
             }
             (Pat::Tuple(tuple), Class::Tuple(parts)) if tuple.elems.len() == parts.len() => {
-                tuple.elems.iter_mut().zip(parts).for_each(|(pattern, class)| self.bind(pattern, class));
+                tuple
+                    .elems
+                    .iter_mut()
+                    .zip(parts)
+                    .for_each(|(pattern, class)| self.bind(pattern, class));
             }
             (Pat::Slice(slice), Class::Array(element)) => {
-                slice.elems.iter_mut().for_each(|pattern| self.bind(pattern, (*element).clone()));
+                slice
+                    .elems
+                    .iter_mut()
+                    .for_each(|pattern| self.bind(pattern, (*element).clone()));
             }
             (pattern, _) => {
                 for binding in crate::analysis::bindings(pattern) {
-                    self.scopes.declare(&binding.ident, Binding { class: Class::UNKNOWN, mutable: true });
+                    self.scopes.declare(
+                        &binding.ident,
+                        Binding {
+                            class: Class::UNKNOWN,
+                            mutable: true,
+                        },
+                    );
                 }
             }
         }
@@ -188,7 +240,10 @@ impl Rewriter<'_> {
         }
         let (rt, cx, mentioned, own) = (self.rt, cx(), self.mentioned, self.preamble);
         let positions = self.bound_positions.iter().map(|&(position, span)| {
-            let (name, method) = (Ident::new(position.name(), span), format_ident!("{}", position.method()));
+            let (name, method) = (
+                Ident::new(position.name(), span),
+                format_ident!("{}", position.method()),
+            );
             quote!(#[allow(non_snake_case, unused_variables)] let #name = #cx.#method();)
         });
         // Naming the items marks the user's imports as used, and lets an editor show their docs.
@@ -206,7 +261,15 @@ impl Rewriter<'_> {
             #own
         };
         let statements = &body.stmts;
-        let body = quote_spanned!(glue(body.brace_token.span.join())=> { #(#positions)* #(#statements)* });
-        Ok(ThreadsForm { preamble, patterns, body, suspends: self.meetings > 0 || self.polls, polls: self.polls, summary: self.summary })
+        let body =
+            quote_spanned!(glue(body.brace_token.span.join())=> { #(#positions)* #(#statements)* });
+        Ok(ThreadsForm {
+            preamble,
+            patterns,
+            body,
+            suspends: self.meetings > 0 || self.polls,
+            polls: self.polls,
+            summary: self.summary,
+        })
     }
 }

@@ -11,16 +11,28 @@ use crate::syntax::{Extent, as_name, unwrapped};
 pub(super) fn spelling(expr: &Expr) -> String {
     let text = unwrapped(expr).to_token_stream().to_string();
     let text: String = text.split_whitespace().collect::<Vec<_>>().join(" ");
-    [(" [", "["), ("[ ", "["), (" ]", "]"), (" . ", "."), (" .. ", ".."), ("& ", "&"), ("(* ", "(*")]
-        .iter()
-        .fold(text, |text, (loose, tight)| text.replace(loose, tight))
+    [
+        (" [", "["),
+        ("[ ", "["),
+        (" ]", "]"),
+        (" . ", "."),
+        (" .. ", ".."),
+        ("& ", "&"),
+        ("(* ", "(*"),
+    ]
+    .iter()
+    .fold(text, |text, (loose, tight)| text.replace(loose, tight))
 }
 
 impl Rewriter<'_> {
     /// Reads a rewritten place. The result is still a place to Rust, but one that can't be changed.
     pub(super) fn load(&mut self, pointer: &mut Expr, memory: &Memory, extent: Extent) -> Class {
         let (cx, spot) = (cx(), self.spots.at(extent, ""));
-        let method = format_ident!("{}", if memory.is_view() { "load" } else { "read" }, span = glue(extent.first));
+        let method = format_ident!(
+            "{}",
+            if memory.is_view() { "load" } else { "read" },
+            span = glue(extent.first)
+        );
         let arguments = quote_spanned!(glue(extent.last)=> (#pointer, #spot));
         let read = quote_spanned!(glue(extent.first)=> *#cx.#method #arguments);
         // An invisible group would be ignored by rustc, and parentheses have one span.
@@ -35,7 +47,14 @@ impl Rewriter<'_> {
             other => {
                 let is_range = matches!(unwrapped(&it.index), Expr::Range(_));
                 self.value(&mut it.index);
-                return (None, if let (Class::Array(element), false) = (other, is_range) { *element } else { Class::UNKNOWN });
+                return (
+                    None,
+                    if let (Class::Array(element), false) = (other, is_range) {
+                        *element
+                    } else {
+                        Class::UNKNOWN
+                    },
+                );
             }
         };
         let (cx, spot, span) = (cx(), self.spots.at(extent, &name), glue(extent.first));
@@ -55,7 +74,10 @@ impl Rewriter<'_> {
                     }
                     None => quote!(::core::option::Option::None),
                 });
-                (quote_spanned!(span=> #rt::Bounds::new(#start, #end, #inclusive)), memory.slice())
+                (
+                    quote_spanned!(span=> #rt::Bounds::new(#start, #end, #inclusive)),
+                    memory.slice(),
+                )
             }
             index => match position(index) {
                 (subscript, class) if class.is(Sort::Iterator) => (subscript, memory.slice()),
@@ -63,7 +85,12 @@ impl Rewriter<'_> {
             },
         };
         let base = &it.expr;
-        (Some(verbatim(quote_spanned!(span=> #cx.index(#base, #subscript, #spot)))), Class::Place(part))
+        (
+            Some(verbatim(
+                quote_spanned!(span=> #cx.index(#base, #subscript, #spot)),
+            )),
+            Class::Place(part),
+        )
     }
 
     pub(super) fn field(&mut self, it: &mut ExprField, extent: Extent) -> (Option<Expr>, Class) {
@@ -76,15 +103,24 @@ impl Rewriter<'_> {
                 } else {
                     quote_spanned!(span=> (&#base.#member))
                 };
-                (Some(verbatim(pointer)), Class::Place(Memory { ty: None, ..memory }))
+                (
+                    Some(verbatim(pointer)),
+                    Class::Place(Memory { ty: None, ..memory }),
+                )
             }
-            (Class::Tuple(mut parts), Member::Unnamed(at)) if (at.index as usize) < parts.len() => (None, parts.swap_remove(at.index as usize)),
+            (Class::Tuple(mut parts), Member::Unnamed(at)) if (at.index as usize) < parts.len() => {
+                (None, parts.swap_remove(at.index as usize))
+            }
             (Class::Value(Sort::Position), _) => (None, Class::PRIMITIVE),
             _ => (None, Class::UNKNOWN),
         }
     }
 
-    pub(super) fn reference(&mut self, it: &mut ExprReference, original: &Expr) -> (Option<Expr>, Class) {
+    pub(super) fn reference(
+        &mut self,
+        it: &mut ExprReference,
+        original: &Expr,
+    ) -> (Option<Expr>, Class) {
         let is_variable = as_name(&it.expr).is_some();
         let memory = match self.expr(&mut it.expr) {
             Class::Place(memory) => memory,
@@ -97,14 +133,18 @@ impl Rewriter<'_> {
             self.require_writable(&memory, original);
             return (Some(pointer), Class::Pointer(memory));
         }
-        let (from, to) = (Class::Pointer(memory.clone()), Class::Pointer(memory.shared()));
+        let (from, to) = (
+            Class::Pointer(memory.clone()),
+            Class::Pointer(memory.shared()),
+        );
         self.convert(&mut pointer, &from, &to);
         (Some(pointer), to)
     }
 
     pub(super) fn require_writable(&mut self, memory: &Memory, place: &Expr) {
         if memory.access != Access::Writable {
-            let name = crate::syntax::root_name(place).map_or_else(|| "this".to_owned(), |name| format!("`{name}`"));
+            let name = crate::syntax::root_name(place)
+                .map_or_else(|| "this".to_owned(), |name| format!("`{name}`"));
             self.error(place, format!("{name} is read-only, so it can't be written; declare it with `&mut`, and pass it with `&mut`"));
         }
     }
@@ -117,19 +157,30 @@ impl Rewriter<'_> {
             (Class::Pointer(from), Class::Pointer(to)) if to.is_view() => {
                 let access = access_type(to.access);
                 match from.access {
-                    _ if to.is_slice() && !from.is_slice() => quote_spanned!(span=> #rt::Lend::<[_], #rt::#access>::lend(#expr)),
+                    _ if to.is_slice() && !from.is_slice() => {
+                        quote_spanned!(span=> #rt::Lend::<[_], #rt::#access>::lend(#expr))
+                    }
                     Access::Reference => quote_spanned!(span=> #rt::View::of(#expr)),
-                    Access::Writable if to.access == Access::ReadOnly => quote_spanned!(span=> #rt::View::read_only(#expr)),
+                    Access::Writable if to.access == Access::ReadOnly => {
+                        quote_spanned!(span=> #rt::View::read_only(#expr))
+                    }
                     _ => return,
                 }
             }
-            (Class::Tuple(from), Class::Tuple(to)) if from.len() == to.len() && from.iter().any(Class::is_memory) => {
-                let names: Vec<_> = (0..from.len()).map(|at| format_ident!("part{at}", span = span)).collect();
-                let parts = names.iter().zip(from.iter().zip(to)).map(|(name, (from, to))| {
-                    let mut part = verbatim(name.to_token_stream());
-                    self.convert(&mut part, from, to);
-                    part
-                });
+            (Class::Tuple(from), Class::Tuple(to))
+                if from.len() == to.len() && from.iter().any(Class::is_memory) =>
+            {
+                let names: Vec<_> = (0..from.len())
+                    .map(|at| format_ident!("part{at}", span = span))
+                    .collect();
+                let parts = names
+                    .iter()
+                    .zip(from.iter().zip(to))
+                    .map(|(name, (from, to))| {
+                        let mut part = verbatim(name.to_token_stream());
+                        self.convert(&mut part, from, to);
+                        part
+                    });
                 quote_spanned!(span=> (match #expr { (#(#names,)*) => (#(#parts,)*) }))
             }
             _ => return,
@@ -138,7 +189,14 @@ impl Rewriter<'_> {
 }
 
 pub(super) fn access_type(access: Access) -> syn::Ident {
-    format_ident!("{}", if access == Access::Writable { "Writable" } else { "ReadOnly" })
+    format_ident!(
+        "{}",
+        if access == Access::Writable {
+            "Writable"
+        } else {
+            "ReadOnly"
+        }
+    )
 }
 
 /// The expression inside any parentheses.

@@ -16,7 +16,11 @@ impl Rewriter<'_> {
             let mut class = Class::UNKNOWN;
             for mut statement in std::mem::take(&mut block.stmts) {
                 if !matches!(statement, Stmt::Item(_)) {
-                    block.stmts.extend(rewriter.mark(Extent::of(&statement)).map(|mark| Stmt::Expr(mark, Some(Default::default()))));
+                    block.stmts.extend(
+                        rewriter
+                            .mark(Extent::of(&statement))
+                            .map(|mark| Stmt::Expr(mark, Some(Default::default()))),
+                    );
                 }
                 class = rewriter.statement(&mut statement);
                 block.stmts.push(statement);
@@ -34,7 +38,11 @@ impl Rewriter<'_> {
         })
     }
 
-    pub(super) fn under_attributes<R>(&mut self, attrs: &[Attribute], rewrite: impl FnOnce(&mut Self) -> R) -> R {
+    pub(super) fn under_attributes<R>(
+        &mut self,
+        attrs: &[Attribute],
+        rewrite: impl FnOnce(&mut Self) -> R,
+    ) -> R {
         let conditional = attrs.iter().any(|attr| attr.path().is_ident("cfg"));
         self.within(|context| context.conditional |= conditional, rewrite)
     }
@@ -42,22 +50,32 @@ impl Rewriter<'_> {
     fn statement(&mut self, statement: &mut Stmt) -> Class {
         match statement {
             Stmt::Local(local) => match SharedDeclaration::of(local) {
-                Some(Ok(declaration)) => *statement = self.under_attributes(&local.attrs, |rewriter| rewriter.shared(local, &declaration)),
+                Some(Ok(declaration)) => {
+                    *statement = self.under_attributes(&local.attrs, |rewriter| {
+                        rewriter.shared(local, &declaration)
+                    })
+                }
                 _ => self.under_attributes(&local.attrs.clone(), |rewriter| rewriter.local(local)),
             },
-            Stmt::Macro(it) => self.under_attributes(&it.attrs, |rewriter| rewriter.macro_call(&mut it.mac)),
+            Stmt::Macro(it) => {
+                self.under_attributes(&it.attrs, |rewriter| rewriter.macro_call(&mut it.mac))
+            }
             Stmt::Item(Item::Macro(it)) => self.bind_positions_in(it.mac.tokens.clone()),
             Stmt::Item(_) => {}
             Stmt::Expr(expr, semicolon) => {
                 let mut attrs = crate::syntax::take_attributes(expr);
                 if matches!(expr, Expr::Loop(_) | Expr::While(_) | Expr::ForLoop(_)) {
                     attrs.retain(|attr| !attr.path().is_ident("unroll"));
-                } else if let Some(unroll) = attrs.iter().find(|attr| attr.path().is_ident("unroll")) {
+                } else if let Some(unroll) =
+                    attrs.iter().find(|attr| attr.path().is_ident("unroll"))
+                {
                     self.error(unroll, "`#[unroll]` goes on a `for`, `while` or `loop`");
                 }
                 let class = self.under_attributes(&attrs, |rewriter| rewriter.value(expr));
                 if !attrs.is_empty() {
-                    *expr = verbatim(quote_spanned!(glue(attrs[0].pound_token.span)=> #(#attrs)* { #expr }));
+                    *expr = verbatim(
+                        quote_spanned!(glue(attrs[0].pound_token.span)=> #(#attrs)* { #expr }),
+                    );
                 }
                 if semicolon.is_none() {
                     return class;
@@ -68,7 +86,9 @@ impl Rewriter<'_> {
     }
 
     fn local(&mut self, local: &mut Local) {
-        let Some(init) = &mut local.init else { return self.bind(&mut local.pat, Class::UNKNOWN) };
+        let Some(init) = &mut local.init else {
+            return self.bind(&mut local.pat, Class::UNKNOWN);
+        };
         let mut class = self.value(&mut init.expr);
         if let Some((_, otherwise)) = &mut init.diverge {
             self.value(otherwise);
@@ -78,13 +98,28 @@ impl Rewriter<'_> {
             other => (&*other, None),
         };
         if let Class::Pointer(memory) = &class
-            && (memory.is_view() || matches!(name, Pat::Ident(binding) if self.becomes_view(&binding.ident)))
+            && (memory.is_view()
+                || matches!(name, Pat::Ident(binding) if self.becomes_view(&binding.ident)))
         {
-            let mut wanted = Memory { access: if memory.is_view() { memory.access } else { Access::ReadOnly }, ..memory.clone() };
+            let mut wanted = Memory {
+                access: if memory.is_view() {
+                    memory.access
+                } else {
+                    Access::ReadOnly
+                },
+                ..memory.clone()
+            };
             if let Some(annotation) = annotation
                 && let Type::Reference(reference) = unwrapped_type(annotation)
             {
-                wanted = Memory { ty: Some((*reference.elem).clone()), ..if reference.mutability.is_some() { wanted } else { wanted.shared() } };
+                wanted = Memory {
+                    ty: Some((*reference.elem).clone()),
+                    ..if reference.mutability.is_some() {
+                        wanted
+                    } else {
+                        wanted.shared()
+                    }
+                };
                 let (rt, target, access) = (self.rt, &reference.elem, access_type(wanted.access));
                 *annotation = syn::parse_quote!(#rt::View<'_, #target, #rt::#access>);
             }
@@ -114,11 +149,23 @@ impl Rewriter<'_> {
             };
             quote_spanned!(span=> #cx.shared::<#ty>(#slot, #spot, #instance))
         };
-        let attrs = local.attrs.iter().filter(|attr| !attr.path().is_ident("shared"));
+        let attrs = local
+            .attrs
+            .iter()
+            .filter(|attr| !attr.path().is_ident("shared"));
         let class = Class::Place(Memory::new(Access::Writable, Some(ty.clone())));
-        self.scopes.declare(name, Binding { class, mutable: false });
+        self.scopes.declare(
+            name,
+            Binding {
+                class,
+                mutable: false,
+            },
+        );
         let let_token = local.let_token;
-        Stmt::Expr(verbatim(quote!(#(#attrs)* #let_token #name = #view)), Some(local.semi_token))
+        Stmt::Expr(
+            verbatim(quote!(#(#attrs)* #let_token #name = #view)),
+            Some(local.semi_token),
+        )
     }
 
     /// A value of the runtime's type `kind`, through which a type inside the body reaches the summary.
@@ -129,7 +176,11 @@ impl Rewriter<'_> {
             self.polls = true;
             return quote!(#rt::#kind::OPEN);
         }
-        let slot = quote::format_ident!("slot{}", self.summary.len(), span = proc_macro2::Span::mixed_site());
+        let slot = quote::format_ident!(
+            "slot{}",
+            self.summary.len(),
+            span = proc_macro2::Span::mixed_site()
+        );
         self.preamble.extend(quote!(let #slot = #rt::#kind::OPEN;));
         self.summary.push(slot.to_token_stream());
         slot.into_token_stream()
@@ -140,13 +191,23 @@ impl Rewriter<'_> {
         let in_kernel = self.function.role == Role::Kernel && !self.context.conditional;
         let tokens = ty.to_token_stream();
         let is_open = crate::syntax::mentions(tokens.clone(), |word| word == "_" || word == "Self");
-        if in_kernel && !is_open && !self.function.depends_on_generics(tokens) && !self.has_inner_items() {
+        if in_kernel
+            && !is_open
+            && !self.function.depends_on_generics(tokens)
+            && !self.has_inner_items()
+        {
             let rt = self.rt.at(Extent::of(ty).first);
-            self.preamble.extend(quote_spanned!(Extent::of(ty).first=> const _: () = #rt::assert_castable::<#ty>();));
+            self.preamble.extend(
+                quote_spanned!(Extent::of(ty).first=> const _: () = #rt::assert_castable::<#ty>();),
+            );
         }
     }
 
     fn has_inner_items(&self) -> bool {
-        crate::syntax::mentions(self.function.body.to_token_stream(), |word| ["struct", "type", "const", "use"].iter().any(|item| word == item))
+        crate::syntax::mentions(self.function.body.to_token_stream(), |word| {
+            ["struct", "type", "const", "use"]
+                .iter()
+                .any(|item| word == item)
+        })
     }
 }
