@@ -295,5 +295,34 @@ fn values_take_their_types_from_the_parameters() -> Result<(), Error> {
     assert_eq!(out, 4.0);
     launch!(apply<<<1, 1>>>(Some(2.0), Default::default(), |x| x * x * x, 0, &mut out))?;
     assert_eq!(out, 8.0);
+
+    #[repr(C, packed)]
+    struct Header {
+        step: f32,
+        wide: u64,
+    }
+    let header = Header { step: 1.0, wide: 0 };
+    launch!(apply<<<1, 1>>>(None, header.step, f32::abs, header.wide, &mut out))?;
+    assert_eq!(out, 2.0);
+    Ok(())
+}
+
+#[test]
+fn generics_are_inferred_from_the_arguments() -> Result<(), Error> {
+    #[kernel]
+    fn map<T: DeviceCopy, F: Fn(f32) -> T, const N: usize>(f: F, from: &[f32; N], last: &mut T) {
+        *last = f(from[N - 1]);
+    }
+    let (offset, mut root) = (1.0, 0.0);
+    launch!(map<<<1, 1>>>(|x| x.sqrt() + offset, &[4.0, 9.0], &mut root))?;
+    assert_eq!(root, 4.0);
+
+    let mut positive = DeviceBuffer::zeroed(1)?;
+    launch!(map<<<1, 1>>>(f32::is_sign_positive, &[2.0], &mut positive))?;
+    assert_eq!(positive.to_vec()?, [true]);
+
+    let (from, mut to) = (DeviceBuffer::from_slice(&[7_u8])?, DeviceBuffer::zeroed(2)?);
+    launch!(copy<<<1, 1>>>(&from, to.slice_mut(1..)))?;
+    assert_eq!(to.to_vec()?, [0, 7]);
     Ok(())
 }

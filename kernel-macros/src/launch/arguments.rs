@@ -25,11 +25,15 @@ pub(super) fn emit(
     for (argument, slot) in launch.arguments.iter().zip(&slots) {
         if is_place(argument) {
             // A place goes to `take` as it is, so that a `&mut` in it is reborrowed. Its type is
-            // noted first, before an earlier argument can have borrowed it.
+            // noted first, before an earlier argument can have borrowed it. A field may be packed.
+            let raw = matches!(unwrapped(argument), Expr::Field(_)).then(|| quote!(raw const));
             pairings.push(quote! {
-                let #slot = if false { #slot.pair(&#argument) } else { #rt::Pair::UNSEEN };
+                let #slot = if false { #slot.pair(&#raw #argument) } else { #rt::Pair::UNSEEN };
             });
             takes.push(quote!({ #slot }.take(#argument)));
+        } else if matches!(unwrapped(argument), Expr::Closure(_)) {
+            // A closure is no buffer, and learns its signature from the parameter.
+            takes.push(quote!(#slot.pair(&()).take(#argument)));
         } else {
             // `held.0` spans the user's expression, so rustc blames that for a wrong type.
             let Extent { first, last } = Extent::of(argument);

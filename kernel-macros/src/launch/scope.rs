@@ -4,6 +4,10 @@
 //! constant hides it. So the text around the launch is searched for one. A false alarm only moves
 //! the check to the launch.
 
+use std::cell::RefCell;
+use std::ops::Range;
+use std::rc::Rc;
+
 use proc_macro2::Ident;
 
 use crate::source_file::SourceFile;
@@ -16,20 +20,13 @@ pub(super) fn may_be_local(name: &Ident) -> bool {
 
 /// Whether the file of `name` has a `static` of that name, which a constant may be unable to read.
 pub(super) fn may_be_static(name: &Ident) -> bool {
-    let file = SourceFile::around(name.span());
-    file.is_some_and(|file| {
-        let tokens: Vec<_> = tokens(&file.text)
-            .map(|(_, token)| token)
-            .filter(|token| *token != "mut")
-            .collect();
-        tokens
-            .windows(2)
-            .any(|pair| pair[0] == "static" && name == pair[1])
-    })
+    SourceFile::around(name.span())
+        .is_some_and(|file| Outline::of(&file.text).statics.contains(&name.to_string()))
 }
 
 fn is_hidden(file: &SourceFile, name: &str) -> bool {
-    let item = enclosing_item(file);
+    let item = Outline::of(&file.text).item_at(file.offset);
+    let item: Vec<_> = tokens(&file.text[item]).map(|(_, token)| token).collect();
     let mut imports = item
         .split_inclusive(|token| *token == ";")
         .filter_map(|statement| {
@@ -41,28 +38,59 @@ fn is_hidden(file: &SourceFile, name: &str) -> bool {
         || imports.any(|import| import.contains(&name) || import.contains(&"*"))
 }
 
-/// The tokens of the module-level item that holds the file's offset.
-fn enclosing_item(file: &SourceFile) -> Vec<&str> {
-    let mut tokens = tokens(&file.text).peekable();
-    let (mut item, mut depth) = (Vec::new(), 0_usize);
-    while let Some((offset, token)) = tokens.next() {
-        let opens_module = token == "{" && depth == 0 && matches!(item[..], [.., "mod", _]);
-        item.push(token);
-        match token {
-            "{" | "(" | "[" if !opens_module => depth += 1,
-            "}" | ")" | "]" => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        // The braces of `Tile<{ N }>` end nothing.
-        let in_generics = matches!(tokens.peek(), Some((_, ">" | ",")));
-        if depth == 0 && matches!(token, ";" | "{" | "}") && !in_generics {
-            if offset > file.offset {
-                break;
+/// What one pass over a file finds.
+#[derive(Default)]
+struct Outline {
+    text: String,
+    /// The offset after each module-level item.
+    item_ends: Vec<usize>,
+    statics: Vec<String>,
+}
+
+impl Outline {
+    /// The last one is kept, since a file may hold hundreds of launches.
+    fn of(text: &str) -> Rc<Self> {
+        thread_local!(static LAST: RefCell<Rc<Outline>> = RefCell::default());
+        LAST.with_borrow_mut(|last| {
+            if last.text != text {
+                *last = Rc::new(Self::read(text));
             }
-            item.clear();
-        }
+            Rc::clone(last)
+        })
     }
-    item
+
+    fn read(text: &str) -> Self {
+        let mut outline = Self {
+            text: text.to_owned(),
+            ..Self::default()
+        };
+        let mut tokens = tokens(text).peekable();
+        let (mut before, mut depth) = (["", ""], 0_usize);
+        while let Some((offset, token)) = tokens.next() {
+            match (before, token) {
+                (["mod", _], "{") if depth == 0 => {}
+                (_, "{" | "(" | "[") => depth += 1,
+                (_, "}" | ")" | "]") => depth = depth.saturating_sub(1),
+                (["'", "static"], _) => {}
+                ([_, "static"] | ["static", "mut"], _) => outline.statics.push(token.to_owned()),
+                _ => {}
+            }
+            // The braces of `Tile<{ N }>` end nothing.
+            let in_generics = matches!(tokens.peek(), Some((_, ">" | ",")));
+            if depth == 0 && matches!(token, ";" | "{" | "}") && !in_generics {
+                outline.item_ends.push(offset + 1);
+            }
+            before = [before[1], token];
+        }
+        outline
+    }
+
+    fn item_at(&self, offset: usize) -> Range<usize> {
+        let (before, after) = self
+            .item_ends
+            .split_at(self.item_ends.partition_point(|&end| end <= offset));
+        before.last().copied().unwrap_or(0)..after.first().copied().unwrap_or(self.text.len())
+    }
 }
 
 /// The words and symbols of Rust source with their offsets, without comments and quoted text.

@@ -214,10 +214,24 @@ impl Function {
                 bounds.push(parse_quote_spanned!(ty.span()=> #element: ::core::marker::Copy + ::core::marker::Sync));
             }
         }
-        if !bounds.is_empty() {
-            self.generics.make_where_clause().predicates.extend(bounds);
+        for bound in bounds {
+            add_bound(&mut self.generics, bound);
         }
     }
+}
+
+/// Puts a bound beside those that its type has, since clippy objects to bounds in two places.
+fn add_bound(generics: &mut Generics, bound: syn::WherePredicate) {
+    if let syn::WherePredicate::Type(bound) = &bound
+        && let Type::Path(ty) = unwrapped_type(&bound.bounded_ty)
+        && let Some(param) = generics
+            .type_params_mut()
+            .find(|param| ty.path.is_ident(&param.ident))
+        && !param.bounds.is_empty()
+    {
+        return param.bounds.extend(bound.bounds.clone());
+    }
+    generics.make_where_clause().predicates.push(bound);
 }
 
 /// `T` in `[[T; 4]]`.

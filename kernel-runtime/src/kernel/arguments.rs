@@ -15,20 +15,22 @@ use crate::diagnostic::FindingKind;
 use crate::memory::{Data, DeviceCopy, ReadArg, WriteArg};
 
 /// The place of the parameter `P` in a launch.
-pub struct Slot<P>(PhantomData<fn() -> P>);
+///
+/// It is invariant, so that a type still to be inferred keeps its bounds for a closure to read.
+pub struct Slot<P>(PhantomData<fn(P) -> P>);
 
 impl<P> Slot<P> {
     pub(super) const NEW: Self = Self(PhantomData);
 
     /// Notes the type of the argument.
     #[inline]
-    pub fn pair<A>(self, _argument: &A) -> Pair<P, A> {
+    pub fn pair<A>(self, _argument: *const A) -> Pair<P, A> {
         Pair::UNSEEN
     }
 }
 
 /// The parameter `P` and the type `A` of its argument.
-pub struct Pair<P, A>(PhantomData<fn() -> (P, A)>);
+pub struct Pair<P, A>(PhantomData<fn(P) -> (P, A)>);
 
 impl<P, A> Pair<P, A> {
     /// For an argument that only the type checker has looked at.
@@ -79,7 +81,7 @@ pub trait Adapt<'a, P: Param> {
     fn adapt(self) -> Result<P::Arg<'a>, Mismatch>;
 }
 
-/// Takes an argument that implements [`Adapt`].
+/// Takes an argument that implements `Adapt`.
 pub trait TakeAdapted<'a, P: Param, A> {
     /// The argument.
     fn take(&self, argument: A) -> Result<P::Arg<'a>, Mismatch>;
