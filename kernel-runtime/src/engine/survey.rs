@@ -70,7 +70,9 @@ impl Survey {
     /// The reason with its file and line. Each distinct text is kept for the life of the process.
     pub(crate) fn why_not_lanes(&self) -> Option<&'static str> {
         static TEXTS: Mutex<BTreeSet<&'static str>> = Mutex::new(BTreeSet::new());
-        let WhyNot { location, reason } = self.why_not_lanes?;
+        let Some(WhyNot { location, reason }) = self.why_not_lanes else {
+            return (!self.lanes_offered).then_some("this build has no lanes form of the kernel");
+        };
         let Some(location) = location else {
             return Some(reason);
         };
