@@ -10,8 +10,10 @@ use super::fault::{self, Whereabouts};
 use super::{BlockId, Plan, raise, shuffled};
 use crate::diagnostic::{Finding, FindingKind, Location, ThreadId};
 
-/// Bounds a claim, so that progress is reported often and workers end close together.
+/// Bounds a claim, so that workers end close together.
 const LARGEST_CLAIM: u64 = 1024;
+/// Progress is told between claims, so a grid that shows it is cut at least this fine.
+const PROGRESS_STEPS: u64 = 1000;
 
 /// What the workers of one launch share.
 struct Grid<'a> {
@@ -133,11 +135,15 @@ impl<'a> Worker<'a> {
         }
         // Blocks that may wait for each other start in order, as they do on hardware.
         let one_by_one = plan.may_wait || plan.cooperative || plan.seed.is_some();
+        let largest = match plan.progress {
+            Some(_) => (blocks / PROGRESS_STEPS).clamp(1, LARGEST_CLAIM),
+            None => LARGEST_CLAIM,
+        };
         let size = |claimed: u64| {
             if one_by_one {
                 1
             } else {
-                ((blocks - claimed) / (4 * workers)).clamp(1, LARGEST_CLAIM)
+                ((blocks - claimed) / (4 * workers)).clamp(1, largest)
             }
         };
         let more = |claimed| (claimed < blocks).then(|| claimed + size(claimed));
