@@ -270,3 +270,21 @@ fn kernels_cross_crates_editions_and_a_renamed_dependency() -> Result<(), Error>
     assert_eq!(points.map(|point| point.0), [2, 3, 6]);
     Ok(())
 }
+
+#[test]
+fn an_expression_from_a_macro_keeps_its_precedence() -> Result<(), Error> {
+    macro_rules! doubled {
+        ($half:expr, $negative:expr) => {{
+            #[kernel(block = $half * 2)]
+            fn fill(out: &mut [i32; $half * 2]) {
+                let half = $half;
+                out[threadIdx.x] = $half * 2 + $negative.pow(2) + half;
+            }
+            let mut out = [0; 6];
+            launch!(fill<<<1, $half * 2>>>(&mut out))?;
+            out
+        }};
+    }
+    assert_eq!(doubled!(1 + 2, -10_i32), [109; 6]);
+    Ok(())
+}

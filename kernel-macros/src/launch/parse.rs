@@ -3,9 +3,10 @@
 use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
 use syn::parse::Parser;
 use syn::punctuated::Punctuated;
+use syn::visit_mut::VisitMut;
 use syn::{Error, Expr, ExprPath, PathArguments, Token, TypePath};
 
-use crate::syntax::unwrapped;
+use crate::syntax::{ShowGroups, unwrapped};
 
 const FORM: &str = "`launch!(kernel<<<grid, block>>>(arguments))`";
 
@@ -27,7 +28,8 @@ impl Launch {
     pub(super) fn parse(tokens: Vec<TokenTree>) -> syn::Result<Self> {
         let open = opening(&tokens)?;
         let (kernel, rest) = tokens.split_at(open);
-        let kernel = parse_kernel(kernel, &rest[..3])?;
+        let mut kernel = parse_kernel(kernel, &rest[..3])?;
+        ShowGroups.visit_expr_mut(&mut kernel);
         let rest = match rest {
             [rest @ .., last] if is(last, ';') || is(last, ',') => rest,
             _ => rest,
@@ -188,8 +190,8 @@ fn expressions(tokens: TokenStream, end: Span) -> syn::Result<Vec<Expr>> {
         syn::parenthesized!(list in input);
         Punctuated::<Expr, Token![,]>::parse_terminated(&list)
     };
-    Ok(parser
-        .parse2(TokenTree::Group(group).into())?
-        .into_iter()
-        .collect())
+    let mut list = parser.parse2(TokenTree::Group(group).into())?;
+    list.iter_mut()
+        .for_each(|expr| ShowGroups.visit_expr_mut(expr));
+    Ok(list.into_iter().collect())
 }

@@ -2,13 +2,14 @@
 
 use proc_macro2::{Span, TokenStream};
 use syn::spanned::Spanned;
+use syn::visit_mut::VisitMut;
 use syn::{
     Attribute, Block, Error, FnArg, Generics, Ident, Item, ItemFn, Pat, PatType, Receiver,
     ReturnType, Safety, Signature, Stmt, Type, Visibility, parse_quote_spanned,
 };
 
 use super::shared::{self, SharedDeclaration};
-use super::{mentions, unwrapped_type};
+use super::{ShowGroups, mentions, unwrapped_type};
 use crate::runtime_path::Runtime;
 
 /// Which attribute a function carries.
@@ -135,7 +136,7 @@ impl Function {
         let ItemFn {
             attrs,
             vis,
-            sig,
+            mut sig,
             mut block,
             ..
         } = syn::parse2(item.clone()).map_err(|error| {
@@ -146,6 +147,8 @@ impl Function {
             }
         })?;
         refuse_qualifiers(&sig)?;
+        ShowGroups.visit_signature_mut(&mut sig);
+        ShowGroups.visit_block_mut(&mut block);
         let (mut receiver, mut params) = (None, Vec::new());
         for input in sig.inputs {
             match input {

@@ -3,11 +3,13 @@
 pub(crate) mod builtin;
 pub(crate) mod device;
 pub(crate) mod function;
+mod grouping;
 mod options;
 pub(crate) mod shared;
 mod tokens;
 
 pub(crate) use function::{Function, Param, ParamKind, Role};
+pub(crate) use grouping::ShowGroups;
 pub(crate) use options::Options;
 pub(crate) use tokens::{
     Extent, as_name, is_compound_assignment, mentions, root_name, take_attributes, unwrapped,

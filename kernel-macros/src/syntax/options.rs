@@ -4,7 +4,10 @@ use proc_macro2::{Ident, TokenStream};
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
+use syn::visit_mut::VisitMut;
 use syn::{Error, Expr, Token, parenthesized, token};
+
+use super::ShowGroups;
 
 /// Each option, as it is written.
 const FORMS: [(&str, &str); 9] = [
@@ -90,7 +93,9 @@ impl Options {
             || Error::new(name.span(), format!("this option is written like `{form}`"));
         let value = || {
             input.parse::<Token![=]>().map_err(|_| misspelled())?;
-            input.parse().map(Some).map_err(|_| misspelled())
+            let mut value = input.parse().map_err(|_| misspelled())?;
+            ShowGroups.visit_expr_mut(&mut value);
+            syn::Result::Ok(Some(value))
         };
         let flag = || {
             let has_value = input.peek(Token![=]) || input.peek(token::Paren);
