@@ -8,7 +8,8 @@ use super::threads::{self, ThreadsForm};
 use crate::runtime_path::Runtime;
 use crate::syntax::{Function, Param, ParamKind};
 
-/// The caller puts the function's items in scope.
+/// The caller puts the function's items in scope. The closure takes its type from the caller too,
+/// so that a parameter whose type is refused causes no more errors in the body.
 pub(crate) fn entry(function: &Function, rt: &Runtime, _fast_math: bool) -> TokenStream {
     closure(function, rt).unwrap_or_else(|error| {
         let error = error.into_compile_error();
@@ -27,14 +28,6 @@ fn closure(function: &Function, rt: &Runtime) -> syn::Result<TokenStream> {
         summary,
     } = threads::form(function, rt, &mut spots)?;
     let table = spots.into_table(rt);
-    let types = function
-        .params
-        .iter()
-        .map(|Param { kind, ty, .. }| match kind {
-            ParamKind::Value => quote!(#ty),
-            ParamKind::Read => quote!(#rt::ReadArg<'_, #ty>),
-            ParamKind::Write => quote!(#rt::WriteArg<'_, #ty>),
-        });
     let (cx, span) = (threads::cx(), Span::mixed_site());
     let arguments = arguments(function);
     let (run, asyncness) = if suspends {
@@ -44,7 +37,7 @@ fn closure(function: &Function, rt: &Runtime) -> syn::Result<TokenStream> {
     };
     let polls = polls.then(|| quote_spanned!(span=> survey.allow_waiting();));
     Ok(quote_spanned! {span=>
-        |request: #rt::Request<'_, (#(#types,)*)>| {
+        |request| {
             #table
             #preamble
             match request {

@@ -4,8 +4,10 @@ use kernel_runtime::prelude::*;
 struct Point(f32);
 
 #[kernel]
-fn first(_points: &[Point]) {}
+fn shift(points: &mut [Point]) {
+    points[threadIdx.x].0 += 1.0;
+}
 
 fn main() {
-    launch!(first<<<1, 32>>>(&[Point(1.0)])).unwrap();
+    launch!(shift<<<1, 1>>>(&mut [Point(1.0)])).unwrap();
 }
