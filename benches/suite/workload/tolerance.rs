@@ -1,0 +1,55 @@
+//! Comparing a result with the right one.
+
+use super::{Argument, Host};
+
+/// How far a result may be from the right one.
+#[derive(Clone, Copy)]
+pub enum Tolerance {
+    Exact,
+    /// Each element by a ten-thousandth of its own size plus the mean size, since sums cancel.
+    Rounding,
+    /// One element in a hundred by any amount, since iteration magnifies a change in rounding.
+    Outliers,
+}
+
+impl Tolerance {
+    /// Fails with the first wrong element.
+    pub fn check(self, got: &Argument<Host>, expected: &Argument<Host>) -> Result<(), String> {
+        let (got, expected) = (numbers(got), numbers(expected));
+        let len = expected.len();
+        if got.len() != len {
+            return Err(format!("{} elements instead of {len}", got.len()));
+        }
+        let (relative, outliers) = match self {
+            Self::Exact => (0.0, 0),
+            Self::Rounding => (1e-4, 0),
+            Self::Outliers => (0.0, len / 100),
+        };
+        let mean = expected.iter().map(|x| x.abs()).sum::<f64>() / len as f64;
+        let near =
+            |i: &usize| (got[*i] - expected[*i]).abs() <= relative * (expected[*i].abs() + mean);
+        let wrong: Vec<usize> = (0..len).filter(|i| !near(i)).collect();
+        if wrong.len() <= outliers {
+            return Ok(());
+        }
+        let first = wrong[0];
+        Err(format!(
+            "{} of {len} elements are wrong, first [{first}]: {} instead of {}",
+            wrong.len(),
+            got[first],
+            expected[first]
+        ))
+    }
+}
+
+fn numbers(output: &Argument<Host>) -> Vec<f64> {
+    match output {
+        Argument::Uints(values) => values.iter().map(|&x| x.into()).collect(),
+        Argument::Floats(values) => values.iter().map(|&x| x.into()).collect(),
+        Argument::Float4s(values) => {
+            let components = values.iter().flat_map(|v| [v.x, v.y, v.z, v.w]);
+            components.map(f64::from).collect()
+        }
+        _ => unreachable!("no kernel writes such an argument"),
+    }
+}
