@@ -1,0 +1,119 @@
+//! Runs a launch on both CPU engines, and requires that they agree.
+
+#![allow(dead_code, reason = "each test binary uses a part")]
+
+use kernel_runtime::prelude::*;
+use kernel_runtime::{Engine, Error, Report};
+
+/// The current `Gpu` on the threads engine, unchecked.
+pub fn threads() -> Gpu {
+    Gpu::current().checked(false).engine(Engine::Threads)
+}
+
+/// The current `Gpu` on the lanes engine, for kernels that have a lanes form.
+pub fn lanes() -> Gpu {
+    Gpu::current().engine(Engine::Lanes)
+}
+
+/// Launches on a copy of `memory` with each engine, and returns what the launch left there.
+///
+/// Both must succeed, with the same bits.
+#[track_caller]
+pub fn on_both<M: Bits + Clone>(memory: M, launch: impl Fn(&mut M) -> Result<Report, Error>) -> M {
+    let (mut by_threads, mut by_lanes) = (memory.clone(), memory);
+    threads().run(|| launch(&mut by_threads)).unwrap();
+    lanes().run(|| launch(&mut by_lanes)).unwrap();
+    let (expected, found) = (by_threads.bits(), by_lanes.bits());
+    assert_eq!(expected.len(), found.len());
+    for (at, (expected, found)) in expected.into_iter().zip(found).enumerate() {
+        assert!(
+            expected == found,
+            "number {at} is {expected:#x} on threads and {found:#x} on lanes"
+        );
+    }
+    by_threads
+}
+
+/// Launches with each engine, and returns the error of the threads engine.
+///
+/// Both must fail, with the same kind at the same lines.
+#[track_caller]
+pub fn fails_on_both(mut launch: impl FnMut() -> Result<Report, Error>) -> Error {
+    let by_threads = threads().run(&mut launch).unwrap_err();
+    let by_lanes = lanes().run(&mut launch).unwrap_err();
+    assert!(
+        (by_threads.kind(), lines(&by_threads)) == (by_lanes.kind(), lines(&by_lanes)),
+        "on threads:\n{by_threads}\n\non lanes:\n{by_lanes}"
+    );
+    by_threads
+}
+
+/// The lines that the root cause points at, in ascending order.
+pub fn lines(error: &Error) -> Vec<u32> {
+    let sites = error.findings()[0].sites();
+    let mut lines: Vec<_> = sites.iter().map(|site| site.line).collect();
+    lines.sort_unstable();
+    lines
+}
+
+/// Numbers as their bits, so that NaN equals itself and `0.0` differs from `-0.0`.
+pub trait Bits {
+    fn bits(&self) -> Vec<u128> {
+        let mut all = Vec::new();
+        self.append_to(&mut all);
+        all
+    }
+
+    fn append_to(&self, all: &mut Vec<u128>);
+}
+
+macro_rules! numbers {
+    ($($number:ty),* => |$it:ident| $bits:expr) => {$(
+        impl Bits for $number {
+            fn append_to(&self, all: &mut Vec<u128>) {
+                let $it = *self;
+                all.push($bits);
+            }
+        }
+    )*};
+}
+
+numbers!(bool, u8, u16, u32, u64, u128 => |it| u128::from(it));
+numbers!(usize, i8, i16, i32, i64, i128, isize => |it| it as u128);
+numbers!(f32, f64, half::f16, half::bf16 => |it| it.to_bits().into());
+
+/// Implements [`Bits`] for a struct or a tuple: `bits_of_fields!(Point: x y)`.
+macro_rules! bits_of_fields {
+    (<$($part:ident),*> $type:ty: $($field:tt)+) => {
+        impl<$($part: $crate::engines::Bits),*> $crate::engines::Bits for $type {
+            fn append_to(&self, all: &mut Vec<u128>) {
+                $($crate::engines::Bits::append_to(&self.$field, all);)+
+            }
+        }
+    };
+    ($type:ty: $($field:tt)+) => { $crate::engines::bits_of_fields!(<> $type: $($field)+); };
+}
+pub(crate) use bits_of_fields;
+
+bits_of_fields!(<A, B> (A, B): 0 1);
+bits_of_fields!(<A, B, C> (A, B, C): 0 1 2);
+bits_of_fields!(<A, B, C, D> (A, B, C, D): 0 1 2 3);
+bits_of_fields!(float2: x y);
+bits_of_fields!(float3: x y z);
+bits_of_fields!(float4: x y z w);
+bits_of_fields!(int2: x y);
+bits_of_fields!(uint4: x y z w);
+bits_of_fields!(uchar4: x y z w);
+bits_of_fields!(double2: x y);
+
+impl<T: Bits, const N: usize> Bits for [T; N] {
+    fn append_to(&self, all: &mut Vec<u128>) {
+        self.iter().for_each(|element| element.append_to(all));
+    }
+}
+
+impl<T: Bits> Bits for Vec<T> {
+    fn append_to(&self, all: &mut Vec<u128>) {
+        self.iter().for_each(|element| element.append_to(all));
+    }
+}
