@@ -7,6 +7,6 @@ use super::Location;
 pub struct Spot {
     /// The statement, access or call.
     pub location: Location,
-    /// The buffer as the code spells it here, or the name of the built-in; otherwise empty.
+    /// The buffer as the code spells it here, the name of the built-in, or a loop's keyword.
     pub name: &'static str,
 }

@@ -26,6 +26,8 @@ pub(crate) struct Access {
     /// From the start of the buffer or the shared array.
     pub(crate) offset: usize,
     pub(crate) bytes: usize,
+    /// That of the type, which is the most that hardware moves in one instruction.
+    pub(crate) align: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,13 +77,29 @@ pub(crate) enum Event {
         by: Arrival,
         scope: FenceScope,
     },
-    /// The condition of an `if` or a `while`.
+    /// The condition of an `if` or a `while` as 0 or 1, or the number of the arm of a `match`.
     Branch {
         by: Arrival,
-        taken: bool,
+        way: u32,
     },
+    LoopEntered(Arrival),
     /// A loop begins a turn.
     Turn(Arrival),
+    /// The thread leaves its innermost loop, in any way.
+    LoopLeft {
+        thread: usize,
+    },
+    /// The thread begins to wait at a barrier.
+    BarrierReached {
+        thread: usize,
+    },
+    /// All the live lanes of this thread's warp have met in a warp function.
+    WarpConverged {
+        thread: usize,
+    },
+    ThreadEnded {
+        thread: usize,
+    },
     /// The thread runs a `return` of the kernel.
     Returned(Arrival),
 }

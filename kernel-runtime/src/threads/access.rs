@@ -1,5 +1,6 @@
 //! A thread's loads, stores and atomics.
 
+use std::alloc::Layout;
 use std::ops::{Deref, DerefMut};
 use std::sync::atomic::{self, Ordering};
 
@@ -97,7 +98,7 @@ impl<'a> Cx<'a> {
             self.observe(
                 AccessKind::Load,
                 std::ptr::from_ref(place).addr(),
-                size_of_val(place),
+                Layout::for_value(place),
                 spot,
                 &mut || false,
             );
@@ -211,7 +212,7 @@ impl<'a> Cx<'a> {
             self.observe(
                 AccessKind::AtomicUpdate,
                 place.address(),
-                size_of::<T>(),
+                Layout::new::<T>(),
                 spot,
                 &mut || {
                     old = perform();
@@ -268,7 +269,7 @@ impl<'a> Cx<'a> {
         spot: &'static Spot,
     ) -> T {
         let mut value = None;
-        self.observe(kind, place.address(), size_of::<T>(), spot, &mut || {
+        self.observe(kind, place.address(), Layout::new::<T>(), spot, &mut || {
             value = Some(place.load());
             false
         });
@@ -298,7 +299,7 @@ impl<'a> Cx<'a> {
         value: T,
         spot: &'static Spot,
     ) {
-        self.observe(kind, place.address(), size_of::<T>(), spot, &mut || {
+        self.observe(kind, place.address(), Layout::new::<T>(), spot, &mut || {
             let old = place.load();
             place.store(value);
             !same_bits(&old, &value)
@@ -310,7 +311,7 @@ impl<'a> Cx<'a> {
         self,
         kind: AccessKind,
         address: usize,
-        bytes: usize,
+        layout: Layout,
         spot: &'static Spot,
         perform: &mut dyn FnMut() -> bool,
     ) {
@@ -323,14 +324,15 @@ impl<'a> Cx<'a> {
             changed
         };
         if let Some(watcher) = &block.watcher
-            && let Some((memory, offset)) = block.resident.locate(address, bytes)
+            && let Some((memory, offset)) = block.resident.locate(address, layout.size())
         {
             let access = Access {
                 by: self.arrival(spot),
                 kind,
                 memory,
                 offset,
-                bytes,
+                bytes: layout.size(),
+                align: layout.align(),
             };
             watcher
                 .borrow_mut()

@@ -24,6 +24,21 @@ pub struct Cx<'a> {
     pub(super) trail: Trail,
 }
 
+/// The running thread's stay in a loop.
+pub struct InLoop<'a>(&'a Block<'a>);
+
+impl Drop for InLoop<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        // No thread is running when a failed launch drops those that were suspended.
+        if self.0.watcher.is_some()
+            && let Some(thread) = self.0.running.get()
+        {
+            self.0.tell(|| Event::LoopLeft { thread });
+        }
+    }
+}
+
 impl<'a> Cx<'a> {
     #[inline(always)]
     pub(super) fn new(block: &'a Block<'a>, thread: usize) -> Self {
@@ -125,11 +140,24 @@ impl<'a> Cx<'a> {
     /// The condition of an `if` or a `while`.
     #[inline(always)]
     pub fn branch(self, taken: bool, spot: &'static Spot) -> bool {
+        self.arm(taken.into(), spot);
+        taken
+    }
+
+    /// Begins an arm of a `match` or an `if let`.
+    #[inline(always)]
+    pub fn arm(self, way: u32, spot: &'static Spot) {
         self.block.tell(|| Event::Branch {
             by: self.arrival(spot),
-            taken,
+            way,
         });
-        taken
+    }
+
+    /// Enters a loop, until the result is dropped.
+    #[inline(always)]
+    pub fn enter_loop(self, spot: &'static Spot) -> InLoop<'a> {
+        self.block.tell(|| Event::LoopEntered(self.arrival(spot)));
+        InLoop(self.block)
     }
 
     /// Begins a turn of a loop, which is where a launch can be stopped.

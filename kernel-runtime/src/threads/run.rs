@@ -26,6 +26,9 @@ pub fn run_plain(plan: &Plan<'_>, body: impl Fn(Cx<'_>) + Sync) -> Result<(), Fi
             for &thread in &order {
                 block.running.set(Some(thread as usize));
                 body(Cx::new(&block, thread as usize));
+                block.tell(|| Event::ThreadEnded {
+                    thread: thread as usize,
+                });
             }
             block.running.set(None);
             block.tell(|| Event::BlockEnded);

@@ -6,6 +6,7 @@ use std::task::{Context, Poll};
 use super::Cx;
 use super::block::State;
 use crate::diagnostic::Spot;
+use crate::engine::observer::Event;
 use crate::engine::{COUNTING_BARRIERS_SINCE, Divergence};
 
 /// Hands control back to the scheduler, once. The thread's state says when it may go on.
@@ -48,6 +49,9 @@ impl Cx<'_> {
                 .diverged(first, Divergence::Elsewhere(arrival)),
         }
         barrier.arrived.set(barrier.arrived.get() + 1);
+        self.block.tell(|| Event::BarrierReached {
+            thread: arrival.thread,
+        });
         self.suspend(State::AtBarrier)
     }
 

@@ -260,6 +260,9 @@ impl Block<'_> {
             } else if call.mask & live == present {
                 self.complete(call, warp, present);
                 done |= present;
+                if present == live {
+                    self.tell(|| Event::WarpConverged { thread: warp.0 });
+                }
             } else {
                 incomplete.get_or_insert((call, call.mask & live & !present));
             }

@@ -11,6 +11,34 @@ use crate::syntax::{Extent, unwrapped};
 
 impl Rewriter<'_> {
     pub(super) fn conditional(&mut self, it: &mut ExprIf) -> Class {
+        let (test, binds) = (Extent::of(&it.cond), has_let(&it.cond));
+        let class = self.branches(it);
+        // A condition that binds is no value, so each side reports itself.
+        if binds && let (Some(then), Some(otherwise)) = (self.way(1, test), self.way(0, test)) {
+            it.then_branch.stmts.insert(0, then);
+            let (token, rest) = it.else_branch.take().unzip();
+            let block = match rest.map(|rest| *rest) {
+                Some(Expr::Block(mut rest)) => {
+                    rest.block.stmts.insert(0, otherwise);
+                    Expr::Block(rest)
+                }
+                rest => verbatim(quote_spanned!(glue(test.first)=> { #otherwise #rest })),
+            };
+            it.else_branch = Some((token.unwrap_or_default(), Box::new(block)));
+        }
+        class
+    }
+
+    /// The statement that tells the runtime which way a thread went at `test`.
+    fn way(&mut self, way: u32, test: Extent) -> Option<Stmt> {
+        (!self.context.in_closure).then(|| {
+            let (cx, spot) = (cx(), self.spots.at(test, ""));
+            let report = quote_spanned!(glue(test.first)=> #cx.arm(#way, #spot));
+            Stmt::Expr(verbatim(report), Some(Default::default()))
+        })
+    }
+
+    fn branches(&mut self, it: &mut ExprIf) -> Class {
         let then = self.scoped(|rewriter| {
             rewriter.condition(&mut it.cond);
             rewriter.block(&mut it.then_branch)
@@ -44,8 +72,9 @@ impl Rewriter<'_> {
     }
 
     pub(super) fn matching(&mut self, it: &mut ExprMatch) -> Class {
+        let test = Extent::of(&it.expr);
         let scrutinee = self.value(&mut it.expr);
-        let arms = it.arms.iter_mut().map(|arm| {
+        let arms = it.arms.iter_mut().zip(0..).map(|(arm, number)| {
             let class = self.under_attributes(&arm.attrs, |rewriter| {
                 rewriter.scoped(|rewriter| {
                     if let Pat::Guard(guarded) = &mut arm.pat {
@@ -54,7 +83,8 @@ impl Rewriter<'_> {
                     } else {
                         rewriter.bind(&mut arm.pat, scrutinee.clone());
                     }
-                    rewriter.arm(&mut arm.body)
+                    let way = rewriter.way(number, test);
+                    rewriter.arm(&mut arm.body, way)
                 })
             });
             arm.comma.get_or_insert_default();
@@ -64,11 +94,13 @@ impl Rewriter<'_> {
         self.unify(arms)
     }
 
-    fn arm(&mut self, body: &mut Expr) -> Class {
-        let (extent, is_block) = (Extent::of(body), matches!(body, Expr::Block(_)));
+    fn arm(&mut self, body: &mut Expr, way: Option<Stmt>) -> Class {
+        let extent = Extent::of(body);
         let class = self.value(body);
-        if let Some(mark) = self.mark(extent).filter(|_| !is_block) {
-            *body = verbatim(quote_spanned!(glue(extent.first)=> { #mark; #body }));
+        if let Expr::Block(body) = body {
+            body.block.stmts.splice(..0, way);
+        } else if let Some(mark) = self.mark(extent) {
+            *body = verbatim(quote_spanned!(glue(extent.first)=> { #way #mark; #body }));
         }
         class
     }
@@ -81,6 +113,12 @@ impl Rewriter<'_> {
             })
         };
         let (waits, open_ended) = (waiting(it, &outside), !matches!(it, Expr::ForLoop(_)));
+        let keyword = match it {
+            Expr::While(it) if has_let(&it.cond) => "while let",
+            Expr::While(_) => "while",
+            Expr::ForLoop(_) => "for",
+            _ => "loop",
+        };
         let scope = self.scopes.open();
         let (extent, body) = match it {
             Expr::While(it) => {
@@ -112,23 +150,28 @@ impl Rewriter<'_> {
             body,
             extent,
             Turns {
+                keyword,
                 waits,
                 open_ended,
                 counted: self.meetings > meetings,
             },
         );
-        (!before.is_empty()).then(|| verbatim(quote_spanned!(glue(extent.first)=> { #before #it })))
+        Some(verbatim(
+            quote_spanned!(glue(extent.first)=> { #before #it }),
+        ))
     }
 
     /// Starts each turn of `body` with the runtime's hooks, and returns the state that they need.
     fn instrument(&mut self, body: &mut Block, extent: Extent, turns: Turns) -> TokenStream {
-        let (cx, spot, span) = (cx(), self.spots.at(extent, ""), glue(extent.first));
         let Turns {
+            keyword,
             waits,
             open_ended,
             counted,
         } = turns;
-        let (mut before, mut each) = (TokenStream::new(), quote_spanned!(span=> #cx.turn(#spot);));
+        let (cx, spot, span) = (cx(), self.spots.at(extent, keyword), glue(extent.first));
+        let mut before = quote_spanned!(span=> let _in_loop = #cx.enter_loop(#spot););
+        let mut each = quote_spanned!(span=> #cx.turn(#spot););
         if counted {
             before.extend(quote_spanned!(span=> let mut turn = 0;));
             each.extend(quote_spanned!(span=> #[allow(unused_variables)] let #cx = #cx.on_next_turn(&mut turn);));
@@ -198,6 +241,7 @@ impl Rewriter<'_> {
 
 /// What the runtime must know of a loop's turns.
 struct Turns {
+    keyword: &'static str,
     waits: Waiting,
     open_ended: bool,
     /// Threads may meet in it, so they must agree on the turn.
