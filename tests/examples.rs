@@ -1,0 +1,259 @@
+//! Runs every example on both CPU engines. Each checks its own result, and fails on a warning.
+
+#![allow(clippy::duplicate_mod, reason = "each example declares `common`")]
+
+#[path = "../examples/bfs.rs"]
+mod bfs;
+#[expect(dead_code, reason = "`main` writes to the current folder")]
+#[path = "../examples/blur.rs"]
+mod blur;
+#[path = "../examples/common/mod.rs"]
+mod common;
+#[path = "../examples/flash_attention.rs"]
+mod flash_attention;
+#[path = "../examples/radix_sort.rs"]
+mod radix_sort;
+#[path = "../examples/reduction.rs"]
+mod reduction;
+#[path = "../examples/scan.rs"]
+mod scan;
+#[path = "../examples/sgemm.rs"]
+mod sgemm;
+#[expect(dead_code, reason = "`main` writes to the current folder")]
+#[path = "../examples/tour.rs"]
+mod tour;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use common::Result;
+use common::picture::Picture;
+use kernel_runtime::{Engine, Gpu};
+use png::{BitDepth, ColorType};
+use tempfile::{TempDir, tempdir};
+
+fn on_both_engines(example: impl Fn() -> Result) {
+    for engine in [Engine::Threads, Engine::Lanes] {
+        let gpu = Gpu::default().checked(engine == Engine::Threads);
+        if let Err(error) = gpu.engine(engine).run(&example) {
+            panic!("on {engine}: {error}");
+        }
+    }
+}
+
+#[test]
+fn every_example_is_included_here() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples");
+    for entry in folder.read_dir().unwrap() {
+        let name = entry.unwrap().file_name().into_string().unwrap();
+        let included = include_str!("examples.rs").contains(&format!("\"../examples/{name}"));
+        assert!(
+            included || name == "README.md",
+            "add a test that runs examples/{name}"
+        );
+    }
+}
+
+#[test]
+fn bfs() {
+    on_both_engines(bfs::main);
+}
+
+#[test]
+fn flash_attention() {
+    on_both_engines(flash_attention::main);
+}
+
+#[test]
+fn radix_sort() {
+    on_both_engines(radix_sort::main);
+}
+
+#[test]
+fn reduction() {
+    on_both_engines(reduction::main);
+}
+
+#[test]
+fn scan() {
+    on_both_engines(scan::main);
+}
+
+/// In order, a tile mostly finds its neighbour finished, and looks no further back.
+#[test]
+fn scan_with_blocks_in_shuffled_order() {
+    for seed in 0..3 {
+        Gpu::default().seed(seed).run(scan::main).unwrap();
+    }
+}
+
+#[test]
+fn sgemm() {
+    on_both_engines(sgemm::main);
+}
+
+#[test]
+fn tour() {
+    let folder = tempdir().unwrap();
+    let path = folder.path().join("mandelbrot.png");
+    on_both_engines(|| tour::run(&path));
+    let pixels = Picture::load(&path).unwrap().pixels;
+    assert!(pixels.iter().any(|p| p.x > 0.8) && pixels.iter().any(|p| p.x < 0.1));
+}
+
+#[test]
+fn blur() {
+    let files = Files::new();
+    on_both_engines(|| blur::run(None, &files.output));
+    assert!(Picture::load(&files.output).is_ok());
+}
+
+/// The input and output of a blur, in a folder that goes away.
+struct Files {
+    input: PathBuf,
+    output: PathBuf,
+    _folder: TempDir,
+}
+
+impl Files {
+    fn new() -> Self {
+        let folder = tempdir().unwrap();
+        Self {
+            input: folder.path().join("my photo.png"),
+            output: folder.path().join("out.png"),
+            _folder: folder,
+        }
+    }
+
+    fn blur(&self) -> Result {
+        blur::run(Some(&self.input), &self.output)
+    }
+
+    /// The samples that a blur of `file` writes.
+    fn blurred(&self, file: &[u8]) -> Vec<u8> {
+        fs::write(&self.input, file).unwrap();
+        self.blur().unwrap();
+        let output = std::io::Cursor::new(fs::read(&self.output).unwrap());
+        let mut reader = png::Decoder::new(output).read_info().unwrap();
+        let mut samples = vec![0; reader.output_buffer_size().unwrap()];
+        reader.next_frame(&mut samples).unwrap();
+        samples
+    }
+}
+
+/// A PNG of one row. Entry 1 of its palette is a half-transparent (10, 20, 30).
+fn png(width: u32, colour: ColorType, bits: u8, row: &[u8]) -> Vec<u8> {
+    let mut file = Vec::new();
+    let mut encoder = png::Encoder::new(&mut file, width, 1);
+    encoder.set_color(colour);
+    encoder.set_depth(BitDepth::from_u8(bits).unwrap());
+    if colour == ColorType::Indexed {
+        encoder.set_palette(vec![0, 0, 0, 10, 20, 30]);
+        encoder.set_trns(vec![255, 128]);
+    }
+    encoder
+        .write_header()
+        .unwrap()
+        .write_image_data(row)
+        .unwrap();
+    file
+}
+
+#[test]
+fn blur_keeps_an_even_colour_of_every_type_and_depth() {
+    use ColorType::{Grayscale, GrayscaleAlpha, Indexed, Rgb, Rgba};
+    let cases: [(ColorType, u8, &[u8], &[u8]); 15] = [
+        (Grayscale, 1, &[0x80], &[255, 255, 255, 255]),
+        (Grayscale, 2, &[0x40], &[85, 85, 85, 255]),
+        (Grayscale, 4, &[0x30], &[51, 51, 51, 255]),
+        (Grayscale, 8, &[7], &[7, 7, 7, 255]),
+        (Grayscale, 16, &[1, 2], &[1, 2, 1, 2, 1, 2, 255, 255]),
+        (GrayscaleAlpha, 8, &[7, 9], &[7, 7, 7, 9]),
+        (GrayscaleAlpha, 16, &[1, 2, 3, 4], &[1, 2, 1, 2, 1, 2, 3, 4]),
+        (Indexed, 1, &[0x80], &[10, 20, 30, 128]),
+        (Indexed, 2, &[0x40], &[10, 20, 30, 128]),
+        (Indexed, 4, &[0x10], &[10, 20, 30, 128]),
+        (Indexed, 8, &[1], &[10, 20, 30, 128]),
+        (Rgb, 8, &[1, 2, 3], &[1, 2, 3, 255]),
+        (Rgb, 16, &[1, 2, 3, 4, 5, 6], &[1, 2, 3, 4, 5, 6, 255, 255]),
+        (Rgba, 8, &[1, 2, 3, 4], &[1, 2, 3, 4]),
+        (
+            Rgba,
+            16,
+            &[1, 2, 3, 4, 5, 6, 7, 8],
+            &[1, 2, 3, 4, 5, 6, 7, 8],
+        ),
+    ];
+    let files = Files::new();
+    for (colour, bits, pixel, expected) in cases {
+        let blurred = files.blurred(&png(1, colour, bits, pixel));
+        assert_eq!(blurred, expected, "{colour:?} at {bits} bits");
+    }
+}
+
+#[test]
+fn blur_spreads_alpha_but_not_a_transparent_colour() {
+    let red_and_unseen_green = png(2, ColorType::Rgba, 8, &[255, 0, 0, 255, 0, 255, 0, 0]);
+    let blurred = Files::new().blurred(&red_and_unseen_green);
+    assert_eq!(blurred, [255, 0, 0, 149, 255, 0, 0, 106]);
+}
+
+#[test]
+fn blur_names_a_missing_or_broken_file_and_writes_nothing() {
+    let files = Files::new();
+    let name = files.input.display();
+    let error = files.blur().unwrap_err().to_string();
+    assert!(
+        error.starts_with(&format!("can't open {name}: ")),
+        "{error}"
+    );
+
+    let whole = png(1, ColorType::Rgb, 8, &[1, 2, 3]);
+    let cut_short = (0..whole.len()).map(|len| &whole[..len]);
+    for broken in cut_short.chain([&b"GIF89a, not a PNG at all"[..]]) {
+        fs::write(&files.input, broken).unwrap();
+        let error = files.blur().unwrap_err().to_string();
+        assert!(
+            error.starts_with(&format!("can't read {name} as a PNG: ")),
+            "{error}"
+        );
+    }
+    assert!(!files.output.exists());
+}
+
+#[test]
+fn blur_refuses_a_huge_picture_by_its_header() {
+    let files = Files::new();
+    let file = fs::File::create(&files.input).unwrap();
+    png::Encoder::new(file, 100_000, 200_000)
+        .write_header()
+        .unwrap();
+    let error = files.blur().unwrap_err().to_string();
+    assert!(
+        error.ends_with("100000 × 200000 is more than 67108864 pixels"),
+        "{error}"
+    );
+}
+
+#[test]
+fn blur_never_overwrites_its_input() {
+    let files = Files::new();
+    let original = png(2, ColorType::Grayscale, 8, &[0, 255]);
+    fs::write(&files.input, &original).unwrap();
+    fs::hard_link(&files.input, &files.output).unwrap();
+    for output in [&files.input, &files.output] {
+        let error = blur::run(Some(&files.input), output)
+            .unwrap_err()
+            .to_string();
+        assert!(error.contains("is the input"), "{error}");
+    }
+    assert_eq!(fs::read(&files.input).unwrap(), original);
+}
+
+#[test]
+fn the_checks_fail_on_a_wrong_result() {
+    assert!(common::check_equal(&[1, 2], &[1, 3]).is_err());
+    for wrong in [1.001, f32::NAN] {
+        assert!(common::check_close(&[1.0, wrong], &[1.0, 1.0], 1e-4).is_err());
+    }
+}
