@@ -31,7 +31,8 @@ pub(crate) fn device(attribute: TokenStream, item: TokenStream, rt: &Runtime) ->
         .iter()
         .any(|attr| attr.path().is_ident("inline"));
     let inline = (!has_inline).then(|| quote!(#[inline]));
-    quote!(#inline #header { #body })
+    let lints = super::lints::allowed_in_bodies();
+    quote!(#inline #lints #header { #body })
 }
 
 fn view_lifetime() -> Lifetime {

@@ -78,7 +78,10 @@ fn shell(options: &Options, function: &Function, rt: &Runtime) -> TokenStream {
     let location = source_file::location(name.span(), name.span(), &text, rt);
     let entry = super::entry(function, rt, options.fast_math);
 
+    let lints = super::lints::allowed_in_bodies();
+
     quote! {
+        #lints
         #(#attrs)*
         #vis fn #name #generics(
             _: #rt::StartKernelsWithTheLaunchMacro,

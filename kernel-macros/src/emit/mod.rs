@@ -4,6 +4,7 @@ mod blame;
 mod device;
 mod entry;
 mod kernel;
+mod lints;
 mod options;
 mod spots;
 mod threads;
