@@ -54,8 +54,10 @@ pub struct Case {
     pub tolerance: Tolerance,
     /// The same where a compiler may fuse multiply-adds, as OpenCL's do.
     pub fused_tolerance: Tolerance,
-    launch: fn(Dim3, Dim3, &mut [Argument<Device>]) -> Result<Report, Error>,
+    launch: Launch,
 }
+
+type Launch = fn(grid: Dim3, block: Dim3, &mut [Argument<Device>]) -> Result<Report, Error>;
 
 impl Case {
     /// The right output after one launch.
