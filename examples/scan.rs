@@ -6,22 +6,22 @@ mod common;
 use common::{Result, check_equal, passed, random, size};
 use kernel_runtime::prelude::*;
 
-const BLOCK: usize = 256;
+pub const BLOCK: usize = 256;
 const ITEMS: usize = 8;
-const TILE: usize = BLOCK * ITEMS;
+pub const TILE: usize = BLOCK * ITEMS;
 
 /// What a tile has published so far.
-const NOTHING: u32 = 0;
-const SUM: u32 = 1;
-const PREFIX: u32 = 2;
+pub const NOTHING: u32 = 0;
+pub const SUM: u32 = 1;
+pub const PREFIX: u32 = 2;
 
 #[derive(Clone, Copy, DeviceCopy)]
 pub struct Status {
-    published: u32,
+    pub published: u32,
     /// The sum of this tile.
-    sum: u32,
+    pub sum: u32,
     /// The sum of this tile and all before it.
-    prefix: u32,
+    pub prefix: u32,
 }
 
 /// The sum of `value` over this thread and those before it in the block.

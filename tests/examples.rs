@@ -28,7 +28,7 @@ use std::path::{Path, PathBuf};
 
 use common::Result;
 use common::picture::Picture;
-use kernel_runtime::{Engine, Gpu};
+use kernel_runtime::{Engine, Gpu, launch};
 use png::{BitDepth, ColorType};
 use tempfile::{TempDir, tempdir};
 
@@ -46,9 +46,10 @@ fn every_example_is_included_here() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples");
     for entry in folder.read_dir().unwrap() {
         let name = entry.unwrap().file_name().into_string().unwrap();
+        let is_example = name.ends_with(".rs") || folder.join(&name).join("main.rs").exists();
         let included = include_str!("examples.rs").contains(&format!("\"../examples/{name}"));
         assert!(
-            included || name == "README.md",
+            included || !is_example,
             "add a test that runs examples/{name}"
         );
     }
@@ -79,12 +80,29 @@ fn scan() {
     on_both_engines(scan::main);
 }
 
-/// In order, a tile mostly finds its neighbour finished, and looks no further back.
+/// In a whole run, it takes luck for a tile to find its neighbour unfinished.
 #[test]
-fn scan_with_blocks_in_shuffled_order() {
-    for seed in 0..3 {
-        Gpu::default().seed(seed).run(scan::main).unwrap();
-    }
+fn scan_looks_back_past_unfinished_tiles() {
+    use scan::{BLOCK, NOTHING, PREFIX, SUM, Status, TILE};
+    let tiles = [
+        (PREFIX, 1, 1),
+        (PREFIX, 20, 21),
+        (SUM, 300, 0),
+        (SUM, 4000, 0),
+        (NOTHING, 0, 0),
+    ];
+    on_both_engines(|| {
+        let mut status = tiles.map(|(published, sum, prefix)| Status {
+            published,
+            sum,
+            prefix,
+        });
+        let (input, mut output) = (vec![5; 4 * TILE + 2], vec![0; 4 * TILE + 2]);
+        launch!(scan::scan<<<1, BLOCK>>>(&input, &mut output, &mut 4, &mut status))?;
+        assert_eq!(output[4 * TILE..], [4326, 4331]);
+        assert_eq!((status[4].published, status[4].prefix), (PREFIX, 4331));
+        Ok(())
+    });
 }
 
 #[test]
