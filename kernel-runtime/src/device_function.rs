@@ -51,6 +51,7 @@ impl<Args, Threads, S: Summary> Summary for Forms<Args, Threads, S> {
 impl<R> Summary for Recursive<'_, R> {
     fn add_to(survey: &mut Survey) {
         survey.allow_waiting();
+        survey.allow_recursion();
         survey.refuse_lanes(WhyNot {
             location: None,
             reason: "it calls a recursive device function",

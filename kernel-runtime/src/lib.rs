@@ -37,14 +37,16 @@ pub mod __private {
     pub use crate::diagnostic::{FindingKind, Location, Source, Spot};
     pub use crate::dim3::Dim3;
     pub use crate::engine::warp::{Shuffle, Vote};
-    pub use crate::engine::{CallSlot, Called, Device, Probe, Request, SharedSlot, WhyNot, never};
+    pub use crate::engine::{
+        CallSlot, Called, Device, LocalSlot, Probe, Request, SharedSlot, WhyNot, never,
+    };
     pub use crate::kernel::limits::{Held, Known, read, read_size, refuse, rules};
     pub use crate::kernel::{
         Definition, Kinds, Launched, Mut, Options, Pair, Ref, StartKernelsWithTheLaunchMacro,
         check_element, check_value,
     };
     pub use crate::launch::{LaunchCall, launch};
-    pub use crate::memory::{Bounds, Lend, ReadOnly, Untyped, View, Writable};
+    pub use crate::memory::{Bounds, Lend, ReadOnly, Untyped, View, Writable, pass};
     pub use crate::memory::{Data, DeviceCopy, Layout, ReadArg, WriteArg, assert_castable};
     pub use crate::threads::{Recursive, run_plain, run_suspending, swap};
 

@@ -90,8 +90,12 @@ fn add_f32(old: f32, operand: f32, global: bool) -> f32 {
             value
         }
     };
-    flush(flush(old) + flush(operand))
+    let sum = flush(flush(old) + flush(operand));
+    if sum.is_nan() { GPU_NAN } else { sum }
 }
+
+/// The one NaN that a GPU's single-precision adder produces.
+const GPU_NAN: f32 = f32::from_bits(0x7fff_ffff);
 
 const fn first_capability<T: Word, Op: Atomic<T>>(global: bool) -> (u32, u32) {
     let integer = matches!(T::LAYOUT.scalar, Some(Scalar::Signed | Scalar::Unsigned));

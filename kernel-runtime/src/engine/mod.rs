@@ -8,6 +8,7 @@ mod fault;
 pub(crate) mod observer;
 mod plan;
 pub(crate) mod shuffled;
+pub(crate) mod stack;
 mod survey;
 pub(crate) mod warp;
 mod workers;
@@ -20,5 +21,5 @@ pub use device::{
 pub(crate) use fault::raise;
 pub(crate) use plan::{Buffer, TimeLimit};
 pub use plan::{Plan, Request};
-pub use survey::{Called, SharedSlot, Summary, Survey, WhyNot};
-pub(crate) use workers::{Worker, run_workers};
+pub use survey::{Called, LocalSlot, SharedSlot, Summary, Survey, WhyNot};
+pub(crate) use workers::{Worker, run_workers, run_workers_with_state};

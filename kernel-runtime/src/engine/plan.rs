@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::Survey;
 use super::observer::Observer;
+use super::stack::Locals;
 use crate::card::Card;
 use crate::diagnostic::Location;
 use crate::dim3::Dim3;
@@ -33,6 +34,7 @@ pub struct Plan<'a> {
     pub(crate) resident_blocks: usize,
     /// See [`Survey::may_wait`].
     pub(crate) may_wait: bool,
+    pub(crate) locals: Locals,
     /// The buffer arguments, in order.
     pub(crate) buffers: &'a [Buffer<'a>],
     pub(crate) seed: Option<u64>,

@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 use std::marker::PhantomData;
 use std::sync::{Mutex, PoisonError};
 
+use super::stack::Locals;
 use crate::diagnostic::Location;
 
 /// The answer to [`Request::Survey`](super::Request::Survey).
@@ -15,6 +16,7 @@ use crate::diagnostic::Location;
 pub struct Survey {
     static_shared_bytes: usize,
     may_wait: bool,
+    locals: Locals,
     why_not_lanes: Option<WhyNot>,
     lanes_offered: bool,
     functions_seen: Vec<(&'static str, u64)>,
@@ -52,6 +54,14 @@ impl Survey {
     #[inline]
     pub fn refuse_lanes(&mut self, why: WhyNot) {
         self.why_not_lanes.get_or_insert(why);
+    }
+
+    pub(crate) fn allow_recursion(&mut self) {
+        self.locals.recursive = true;
+    }
+
+    pub(crate) fn locals(&self) -> Locals {
+        self.locals
     }
 
     pub(crate) fn static_shared_bytes(&self) -> usize {
@@ -119,6 +129,33 @@ impl<T> Summary for SharedSlot<T> {
     fn add_to(survey: &mut Survey) {
         let start = survey.static_shared_bytes.next_multiple_of(align_of::<T>());
         survey.static_shared_bytes = start.saturating_add(size_of::<T>());
+    }
+}
+
+/// The same for a local array.
+#[derive(Debug)]
+pub struct LocalSlot<T>(PhantomData<fn() -> T>);
+
+impl<T> Clone for LocalSlot<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for LocalSlot<T> {}
+
+impl<T> LocalSlot<T> {
+    /// A slot whose type is yet to be inferred.
+    pub const OPEN: Self = Self(PhantomData);
+
+    /// Fixes the type. Generated code calls this after [`never()`](super::never).
+    pub fn is(self, _array: &T) {}
+}
+
+impl<T> Summary for LocalSlot<T> {
+    #[inline(always)]
+    fn add_to(survey: &mut Survey) {
+        survey.locals.add::<T>();
     }
 }
 

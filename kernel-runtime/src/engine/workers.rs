@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Mutex, PoisonError};
 
 use super::fault::{self, Whereabouts};
-use super::{BlockId, Plan, raise, shuffled};
+use super::{BlockId, Plan, raise, shuffled, stack};
 use crate::diagnostic::{Finding, FindingKind, Location, ThreadId};
 
 /// Bounds a claim, so that workers end close together.
@@ -37,6 +37,7 @@ pub(crate) struct Worker<'a> {
     claim: Cell<u64>,
     unstarted: Cell<u64>,
     whereabouts: Cell<Option<Whereabouts>>,
+    stack_start: usize,
 }
 
 /// Runs `work` on the calling thread and on as many of the current pool's as the grid can use.
@@ -44,7 +45,16 @@ pub(crate) fn run_workers(
     plan: &Plan<'_>,
     work: &(dyn Fn(&Worker<'_>) + Sync),
 ) -> Result<(), Finding> {
-    let blocks = plan.blocks();
+    run_workers_with_state(plan, 0, work)
+}
+
+/// The same for an engine that moves this many bytes of a thread's state across the stack.
+pub(crate) fn run_workers_with_state(
+    plan: &Plan<'_>,
+    state_bytes: usize,
+    work: &(dyn Fn(&Worker<'_>) + Sync),
+) -> Result<(), Finding> {
+    let (blocks, stack_bytes) = (plan.blocks(), plan.stack_bytes(state_bytes)?);
     // A seeded order can only repeat on one worker.
     let workers = if blocks == 1 || plan.seed.is_some() {
         1
@@ -59,14 +69,20 @@ pub(crate) fn run_workers(
         failed: AtomicBool::new(false),
         first_fault: Mutex::new(None),
     };
+    let run = || match stack_bytes {
+        None => grid.run(work),
+        Some(bytes) => plan
+            .on_new_stack(bytes, || grid.run(work))
+            .unwrap_or_else(|finding| grid.fail(0, finding)),
+    };
     if workers == 1 {
-        grid.run(work);
+        run();
     } else {
         rayon::in_place_scope(|scope| {
             for _ in 1..workers {
-                scope.spawn(|_| grid.run(work));
+                scope.spawn(|_| run());
             }
-            grid.run(work);
+            run();
         });
     }
     let fault = grid
@@ -84,20 +100,25 @@ impl Grid<'_> {
             claim: Cell::new(0),
             unstarted: Cell::new(0),
             whereabouts: Cell::new(None),
+            stack_start: stack::top(),
         };
         let Err(payload) = panic::catch_unwind(AssertUnwindSafe(|| work(&worker))) else {
             return;
         };
         self.failed.store(true, Relaxed);
         if let Some(finding) = fault::explain(payload, self.plan.kernel, worker.whereabouts.get()) {
-            let block = worker.last.get().number;
-            let mut first = self
-                .first_fault
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner);
-            if first.as_ref().is_none_or(|&(earliest, _)| block < earliest) {
-                *first = Some((block, finding));
-            }
+            self.fail(worker.last.get().number, finding);
+        }
+    }
+
+    fn fail(&self, block: u64, finding: Finding) {
+        self.failed.store(true, Relaxed);
+        let mut first = self
+            .first_fault
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        if first.as_ref().is_none_or(|&(earliest, _)| block < earliest) {
+            *first = Some((block, finding));
         }
     }
 }
@@ -111,7 +132,10 @@ impl<'a> Worker<'a> {
     /// The next block for this worker to start, if any is left.
     #[inline]
     pub(crate) fn next_block(&self) -> Option<BlockId> {
-        self.stop_if_asked(None);
+        self.stop_if_failed();
+        if self.plan().time_limit.is_some() && self.unstarted_blocks() > 0 {
+            self.check_time(None);
+        }
         let block = match self.unstarted.get().checked_sub(1) {
             Some(unstarted) => {
                 self.unstarted.set(unstarted);
@@ -161,17 +185,28 @@ impl<'a> Worker<'a> {
         Some(BlockId::of(number, plan.grid))
     }
 
-    /// How many blocks no worker has claimed.
-    pub(crate) fn unclaimed_blocks(&self) -> u64 {
-        self.grid.blocks - self.grid.claimed.0.load(Relaxed)
+    /// How many blocks this worker might yet start.
+    pub(crate) fn unstarted_blocks(&self) -> u64 {
+        self.grid.blocks - self.grid.claimed.0.load(Relaxed) + self.unstarted.get()
+    }
+
+    /// How many bytes of stack the launch is using on this worker.
+    pub(crate) fn stack_used(&self) -> usize {
+        self.stack_start.abs_diff(stack::top())
+    }
+
+    /// Unwinds if the launch has failed elsewhere.
+    #[inline]
+    pub(crate) fn stop_if_failed(&self) {
+        if self.grid.failed.load(Relaxed) {
+            fault::cancel();
+        }
     }
 
     /// Unwinds if the launch has failed elsewhere or is out of time; `looping` is who is asking.
     #[inline]
     pub(crate) fn stop_if_asked(&self, looping: Option<(&'static Location, ThreadId)>) {
-        if self.grid.failed.load(Relaxed) {
-            fault::cancel();
-        }
+        self.stop_if_failed();
         if self.plan().time_limit.is_some() {
             self.check_time(looping);
         }
@@ -193,10 +228,10 @@ impl<'a> Worker<'a> {
         let finding = Finding::new(FindingKind::Timeout, message);
         raise(match looping {
             Some((location, thread)) => finding
-                .at(location, Some(thread), format!("{thread} was in this loop"))
+                .at(location, Some(thread), format!("{thread} was here"))
                 .help("check that the loop can end, or allow more time with `Gpu::timeout` or `KERNEL_TIMEOUT`"),
             None => finding
-                .at(plan.launch, None, format!("{} of {} blocks had not started", self.unclaimed_blocks() + self.unstarted.get(), self.grid.blocks))
+                .at(plan.launch, None, format!("{} of {} blocks had not started", self.unstarted_blocks(), self.grid.blocks))
                 .help("use a smaller grid, or allow more time with `Gpu::timeout` or `KERNEL_TIMEOUT`"),
         })
     }

@@ -110,6 +110,7 @@ impl BoundKernel<'_> {
             cooperative: self.options.cooperative,
             resident_blocks: accepted.resident_blocks,
             may_wait: self.survey.may_wait(),
+            locals: self.survey.locals(),
             buffers,
             seed: settings.seed,
             time_limit: settings

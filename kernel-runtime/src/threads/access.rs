@@ -12,8 +12,11 @@ use crate::memory::{Data, DeviceCopy, Lend, Sequence, Subscript, View, Word, Wri
 
 /// A value read from memory that other threads may write. It has no `DerefMut`, so a method that
 /// would change only this copy is a compile error: read the element, change it, and assign it back.
+/// The name is the advice in that error.
 #[derive(Debug)]
-pub struct Loaded<T>(pub(super) T);
+pub struct CopyItToAVariableAndAssignItBack<T>(pub(super) T);
+
+pub use CopyItToAVariableAndAssignItBack as Loaded;
 
 impl<T> Deref for Loaded<T> {
     type Target = T;

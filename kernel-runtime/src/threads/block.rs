@@ -21,6 +21,10 @@ pub(super) struct Thread {
     pub(super) position: [u32; 3],
     pub(super) state: Cell<State>,
     pub(super) stuck: Cell<Option<Stuck>>,
+    /// How much it has looked as if it is polling since it last yielded.
+    pub(super) polling: Cell<u32>,
+    /// The low bits of the address that it last polled.
+    pub(super) last_polled: Cell<u32>,
 }
 
 /// A thread's word that it will stay in this loop for as long as memory stays as it is.
@@ -66,9 +70,6 @@ pub(super) struct Block<'a> {
     pub(super) statement: Cell<Option<&'static Spot>>,
     /// Loop turns, counted to look at the clock now and then.
     pub(super) turns: Cell<u32>,
-    /// How much the running thread looks as if it is polling, and the address it last polled.
-    pub(super) polling: Cell<u32>,
-    pub(super) last_polled: Cell<usize>,
 
     /// Whether writes take the slow path: for the watcher, or to count `changes`.
     pub(super) hooked: Cell<bool>,
@@ -89,6 +90,8 @@ impl<'a> Block<'a> {
                 position,
                 state: Cell::new(State::Yielded),
                 stuck: Cell::new(None),
+                polling: Cell::new(0),
+                last_polled: Cell::new(0),
             }
         };
         Self {
@@ -103,8 +106,6 @@ impl<'a> Block<'a> {
             running: Cell::new(None),
             statement: Cell::new(None),
             turns: Cell::new(0),
-            polling: Cell::new(0),
-            last_polled: Cell::new(0),
             hooked: Cell::new(false),
             changes: Cell::new(0),
             watcher: worker

@@ -1,9 +1,10 @@
 //! The handle through which generated code acts as one thread.
 
-use super::block::Block;
+use super::block::{Block, Thread};
 use crate::diagnostic::{Finding, FindingKind, Spot};
 use crate::dim3::Dim3;
 use crate::engine::observer::Event;
+use crate::engine::stack::RECURSION_BYTES;
 use crate::engine::{Arrival, SharedSlot, Trail, raise};
 use crate::memory::{DeviceCopy, View, Writable};
 
@@ -11,7 +12,7 @@ use crate::memory::{DeviceCopy, View, Writable};
 const TURNS_BETWEEN_CHECKS: u32 = 4096;
 
 /// Each level of a recursion takes some of the worker's stack, as it does of a GPU thread's.
-const DEEPEST_RECURSION: u16 = 256;
+const DEEPEST_RECURSION: u16 = 4096;
 
 /// One thread, at one point of its way through calls and loops.
 #[derive(Clone, Copy)]
@@ -60,21 +61,29 @@ impl<'a> Cx<'a> {
         }
     }
 
-    /// The thread within a recursive device function.
+    #[inline(always)]
+    pub(super) fn own(self) -> &'a Thread {
+        &self.block.threads[self.thread as usize]
+    }
+
+    /// The thread within a recursive device function, which can be stopped there as in a loop.
     pub(super) fn deeper(self) -> Self {
-        if self.depth == DEEPEST_RECURSION {
-            let (resident, statement) = (&self.block.resident, self.block.statement.get());
+        let (resident, statement) = (&self.block.resident, self.block.statement.get());
+        if self.depth == DEEPEST_RECURSION || resident.worker.stack_used() > RECURSION_BYTES {
             let (thread, location) = (
                 resident.thread(self.thread as usize),
                 statement.map_or(resident.plan.launch, |spot| &spot.location),
             );
             let message = format!(
-                "recursion in kernel `{}` is more than {DEEPEST_RECURSION} calls deep",
-                resident.plan.kernel
+                "recursion in kernel `{}` runs out of stack at {} calls deep",
+                resident.plan.kernel, self.depth
             );
             raise(Finding::new(FindingKind::OutOfResources, message)
                 .at(location, Some(thread), format!("called by {thread}"))
                 .help("a GPU thread has a small stack: check the base case, or use a loop with a local array"));
+        }
+        if let Some(statement) = statement {
+            self.count_turn(statement);
         }
         Self {
             depth: self.depth + 1,
@@ -163,12 +172,17 @@ impl<'a> Cx<'a> {
     /// Begins a turn of a loop, which is where a launch can be stopped.
     #[inline(always)]
     pub fn turn(self, spot: &'static Spot) {
+        self.count_turn(spot);
+        self.block.tell(|| Event::Turn(self.arrival(spot)));
+    }
+
+    #[inline(always)]
+    fn count_turn(self, spot: &'static Spot) {
         let turns = self.block.turns.get().wrapping_add(1);
         self.block.turns.set(turns);
         if turns & (TURNS_BETWEEN_CHECKS - 1) == 0 {
             self.stop_if_asked(spot);
         }
-        self.block.tell(|| Event::Turn(self.arrival(spot)));
     }
 
     #[cold]

@@ -122,7 +122,7 @@ impl Crowd {
         let (plan, resident, unstarted) = (
             worker.plan(),
             self.resident.load(Relaxed),
-            worker.unclaimed_blocks(),
+            worker.unstarted_blocks(),
         );
         let kernel = plan.kernel;
         if at_grid_sync {

@@ -5,6 +5,7 @@ use std::task::{Context, Waker};
 
 use super::Cx;
 use super::block::Block;
+use crate::engine::raise;
 
 /// The part of the engine that depends on the kernel's type.
 pub(super) trait Futures {
@@ -14,12 +15,30 @@ pub(super) trait Futures {
 
 /// A kernel's body, with its arguments.
 pub(super) trait Body: Sync {
+    /// The size of one thread's future.
+    fn future_bytes(&self) -> usize;
+
     fn futures<'b>(&'b self, block: &'b Block<'b>) -> Box<dyn Futures + 'b>;
 }
 
 impl<B: AsyncFn(Cx<'_>) + Sync> Body for B {
+    fn future_bytes(&self) -> usize {
+        fn of_result<'b, F>(_: impl Fn(Cx<'b>) -> F) -> usize {
+            size_of::<F>()
+        }
+        of_result(|cx| self(cx))
+    }
+
     fn futures<'b>(&'b self, block: &'b Block<'b>) -> Box<dyn Futures + 'b> {
-        let slots = Box::into_pin(block.threads.iter().map(|_| None).collect());
+        let (mut slots, threads) = (Vec::new(), block.threads.len());
+        if slots.try_reserve_exact(threads).is_err() {
+            let bytes = self.future_bytes();
+            let problem =
+                format!("the host has no room for another {threads} threads of {bytes} bytes each");
+            raise(block.resident.plan.out_of_local_memory(&problem));
+        }
+        slots.resize_with(threads, || None);
+        let slots = Box::into_pin(slots.into_boxed_slice());
         Box::new(Slots {
             block,
             create: move |cx| self(cx),
@@ -46,10 +65,10 @@ impl<'b, C: Fn(Cx<'b>) -> F, F: Future<Output = ()>> Futures for Slots<'b, C, F>
                     .map_unchecked_mut(|slots| &mut slots[thread])
             };
             if start {
+                block.threads[thread].polling.set(0);
                 slot.set(Some((self.create)(Cx::new(block, thread))));
             }
             block.running.set(Some(thread));
-            block.polling.set(0);
             if slot
                 .as_pin_mut()
                 .is_some_and(|future| future.poll(&mut context).is_ready())

@@ -10,7 +10,7 @@ use super::scheduler::{Outcome, Scheduler};
 use crate::diagnostic::Finding;
 use crate::engine::observer::Event;
 use crate::engine::shuffled::shuffle;
-use crate::engine::{Arrival, Plan, Worker, run_workers};
+use crate::engine::{Arrival, Plan, Worker, run_workers, run_workers_with_state};
 
 /// Runs a kernel that never suspends, one thread after another.
 #[inline]
@@ -44,7 +44,7 @@ pub fn run_suspending(plan: &Plan<'_>, body: impl AsyncFn(Cx<'_>) + Sync) -> Res
 
 fn run_body(plan: &Plan<'_>, body: &dyn Body) -> Result<(), Finding> {
     let crowd = Crowd::default();
-    run_workers(plan, &|worker| {
+    run_workers_with_state(plan, body.future_bytes(), &|worker| {
         let blocks = Blocks::new(worker);
         let mut first = Scheduler::new(&blocks.block, body);
         if plan.may_wait || plan.cooperative {
@@ -137,20 +137,23 @@ impl<'b> Juggler<'_, 'b> {
             if self.waiting.is_empty() {
                 return self.crowd.leave();
             }
-            self.worker.stop_if_asked(None);
+            self.worker.stop_if_failed();
             if let Some(waiter) = self.stuck() {
                 if std::mem::take(&mut self.changed) {
                     self.crowd.start_epoch();
                 } else if reported.replace(epoch) != Some(epoch) {
                     self.crowd.report_stuck(self.worker, epoch, waiter);
                 }
-                std::thread::yield_now();
             }
+            // The block that these wait for may be on a worker that has no core.
+            std::thread::yield_now();
         }
     }
 
     fn start_block(&mut self, epoch: u64) -> bool {
-        if !self.crowd.take_place(self.worker.plan().resident_blocks) {
+        if self.worker.unstarted_blocks() == 0
+            || !self.crowd.take_place(self.worker.plan().resident_blocks)
+        {
             return false;
         }
         let Some(id) = self.worker.next_block() else {

@@ -12,6 +12,9 @@ const TURNS_BETWEEN_YIELDS: u32 = 32;
 /// A poll weighs this many turns of a `while` loop, which may only be working.
 const POLL: u32 = 1024;
 
+/// An atomic read of another address than the last, which may be one of several that are polled.
+const LOOK: u32 = 32;
+
 /// How long a wait must last before a function in its condition is taken to keep no state of its
 /// own, such as a clock.
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -45,16 +48,14 @@ impl<'a> Cx<'a> {
     /// The thread has looked at `address` atomically, and left it as it was.
     #[inline(always)]
     pub(super) fn note_poll(self, address: usize) {
-        if self.block.last_polled.replace(address) == address {
-            self.add_polling(POLL);
-        }
+        let again = self.own().last_polled.replace(address as u32) == address as u32;
+        self.add_polling(if again { POLL } else { LOOK });
     }
 
     #[inline(always)]
     fn add_polling(self, weight: u32) {
-        self.block
-            .polling
-            .set(self.block.polling.get().saturating_add(weight));
+        let polling = &self.own().polling;
+        polling.set(polling.get().saturating_add(weight));
     }
 
     /// `__nanosleep`: no time passes, but the thread is surely waiting.
@@ -72,11 +73,12 @@ impl<'a> Cx<'a> {
         if open_ended {
             self.add_polling(1);
         }
-        self.block.polling.get() >= POLL * TURNS_BETWEEN_YIELDS
+        self.own().polling.get() >= POLL * TURNS_BETWEEN_YIELDS
     }
 
     /// Lets the other threads run.
     pub fn yield_now(self) -> Suspend {
+        self.own().polling.set(0);
         self.block.yielded.set(self.block.yielded.get() + 1);
         self.suspend(State::Yielded)
     }
@@ -102,12 +104,10 @@ impl Spin<'_> {
         let patient = !self.calls_functions
             || self.since.get_or_insert_with(Instant::now).elapsed() >= PATIENCE;
         if self.changes.replace(changes) == Some(changes) && patient {
-            block.threads[self.cx.thread as usize]
-                .stuck
-                .set(Some(Stuck {
-                    spot: self.spot,
-                    changes,
-                }));
+            self.cx.own().stuck.set(Some(Stuck {
+                spot: self.spot,
+                changes,
+            }));
         }
     }
 }
@@ -116,9 +116,7 @@ impl Drop for Spin<'_> {
     #[inline(always)]
     fn drop(&mut self) {
         if self.changes.is_some() {
-            self.cx.block.threads[self.cx.thread as usize]
-                .stuck
-                .set(None);
+            self.cx.own().stuck.set(None);
         }
     }
 }

@@ -32,7 +32,7 @@ impl Future for Suspend {
 impl Cx<'_> {
     #[inline(always)]
     pub(super) fn suspend(self, state: State) -> Suspend {
-        self.block.threads[self.thread as usize].state.set(state);
+        self.own().state.set(state);
         Suspend { resumed: false }
     }
 

@@ -290,6 +290,12 @@ impl Block<'_> {
     }
 
     fn complete(&self, call: Call, warp: Warp, present: u32) {
+        // A lane from another loop may be counting the tries of those that spin.
+        if self.hooked.get()
+            && lanes(present).any(|lane| !self.call_of(warp.0 + lane).by.meets(&call.by))
+        {
+            self.note_change();
+        }
         let words = &self.warps().words[warp.0..];
         match (call.function, call.exchange) {
             (_, Some(exchange)) => exchange(self, warp, present),

@@ -1,0 +1,96 @@
+//! Stacks for kernels whose local memory or recursion a worker's own stack might not hold.
+
+use std::thread;
+
+use super::Plan;
+use crate::diagnostic::{Finding, FindingKind};
+
+/// CUDA's limit on a thread's local memory.
+const MOST_LOCAL_BYTES: usize = 512 << 10;
+
+/// Any worker has room for a kernel with this much local memory.
+const SMALL_FRAME: usize = 16 << 10;
+
+/// Unoptimized code keeps another copy of a value for each time that it is moved.
+const COPIES: usize = 64;
+
+/// For everything but the kernel's own variables. Pages that are never touched cost nothing.
+const SPARE: usize = 64 << 20;
+
+/// The stack that a thread's recursion may fill.
+pub(crate) const RECURSION_BYTES: usize = 192 << 20;
+
+/// What a kernel and its device functions keep on the stack.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Locals {
+    bytes: usize,
+    /// The type and size of an array that no card has room for.
+    too_large: Option<(&'static str, usize)>,
+    pub(super) recursive: bool,
+}
+
+impl Locals {
+    #[inline(always)]
+    pub(super) fn add<T>(&mut self) {
+        self.bytes = self.bytes.saturating_add(size_of::<T>());
+        if size_of::<T>() > MOST_LOCAL_BYTES {
+            self.too_large = Some((std::any::type_name::<T>(), size_of::<T>()));
+        }
+    }
+}
+
+impl Plan<'_> {
+    /// The stack that each worker must be given, if its own won't do. `state_bytes` is what the
+    /// engine keeps for one thread.
+    pub(super) fn stack_bytes(&self, state_bytes: usize) -> Result<Option<usize>, Finding> {
+        let locals = self.locals;
+        if let Some((name, bytes)) = locals.too_large {
+            let problem = format!(
+                "a local `{name}` takes {bytes} bytes, and a CUDA thread has at most {MOST_LOCAL_BYTES}"
+            );
+            return Err(self.out_of_local_memory(&problem));
+        }
+        let frame = locals.bytes.max(state_bytes);
+        let recursion = if locals.recursive { RECURSION_BYTES } else { 0 };
+        Ok((frame > SMALL_FRAME || locals.recursive).then(|| {
+            COPIES
+                .saturating_mul(frame)
+                .saturating_add(SPARE + recursion)
+        }))
+    }
+
+    /// Runs `work` on an OS thread with a stack of this size, and waits for it.
+    pub(super) fn on_new_stack(
+        &self,
+        bytes: usize,
+        work: impl FnOnce() + Send,
+    ) -> Result<(), Finding> {
+        thread::scope(|scope| {
+            let builder = thread::Builder::new().name(self.kernel.into());
+            let spawned = builder.stack_size(bytes).spawn_scoped(scope, work);
+            spawned.map(drop).map_err(|error| {
+                self.out_of_local_memory(&format!(
+                    "the host has no room for a stack of {bytes} bytes: {error}"
+                ))
+            })
+        })
+    }
+
+    #[cold]
+    pub(crate) fn out_of_local_memory(&self, problem: &str) -> Finding {
+        let message = format!(
+            "kernel `{}` needs too much local memory: {problem}",
+            self.kernel
+        );
+        Finding::new(FindingKind::OutOfResources, message)
+            .at(self.launch, None, "launched here")
+            .help("use smaller local arrays, or give each thread a row of a buffer")
+    }
+}
+
+/// Roughly where the top of the stack is now.
+#[inline(never)]
+pub(super) fn top() -> usize {
+    let marker = 0u8;
+    std::ptr::from_ref(std::hint::black_box(&marker)).addr()
+}

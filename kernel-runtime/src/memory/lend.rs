@@ -1,0 +1,99 @@
+//! Handing memory to a function.
+
+use std::marker::PhantomData;
+use std::ptr::NonNull;
+
+use super::{Data, DeviceCopy, ReadOnly, View, Writable};
+
+/// What a reference parameter of a device function accepts: global, shared or local memory.
+#[diagnostic::on_unimplemented(
+    message = "this argument doesn't fit a reference to `{T}`",
+    label = "found `{Self}`",
+    note = "a `&mut` parameter needs `&mut` of writable memory, and the element types must be the same"
+)]
+pub trait Lend<'a, T: ?Sized, A> {
+    /// The view that the callee sees.
+    fn lend(self) -> View<'a, T, A>;
+}
+
+/// Implements `Lend` for a source of `T`, and of `[T; N]` where a slice is wanted.
+macro_rules! lend {
+    ($($source:ident => $access:ty: |$value:ident| $view:expr;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<'a, 'b: 'a, T: Data + ?Sized> Lend<'a, T, $access> for $source<'b, T> {
+            #[inline(always)]
+            fn lend(self) -> View<'a, T, $access> {
+                let $value = self;
+                $view
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<'a, 'b: 'a, T: DeviceCopy, const N: usize> Lend<'a, [T], $access> for $source<'b, [T; N]> {
+            #[inline(always)]
+            fn lend(self) -> View<'a, [T], $access> {
+                Lend::<[T; N], $access>::lend(self).unsize()
+            }
+        }
+    )*};
+}
+
+type Shared<'a, T> = &'a T;
+type Exclusive<'a, T> = &'a mut T;
+type ReadOnlyView<'a, T> = View<'a, T, ReadOnly>;
+type WritableView<'a, T> = View<'a, T, Writable>;
+
+lend! {
+    ReadOnlyView => ReadOnly: |view| view;
+    WritableView => ReadOnly: |view| view.read_only();
+    WritableView => Writable: |view| view;
+    Shared => ReadOnly: |data| View::of(data);
+    Exclusive => ReadOnly: |data| View::of(data);
+    // SAFETY: the borrow is exclusive, and views are neither `Send` nor `Sync`.
+    Exclusive => Writable: |data| unsafe { View::new(NonNull::from(data), None) };
+}
+
+/// Implements `Lend` for `&input`, where `input` is a reference already.
+macro_rules! lend_through_a_reference {
+    ($([$($generics:tt)*] $source:ty => $target:ty;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<'a, 'b: 'a, T: DeviceCopy, $($generics)*> Lend<'a, $target, ReadOnly> for &&'b $source {
+            #[inline(always)]
+            fn lend(self) -> View<'a, $target, ReadOnly> {
+                View::<$target, _>::of(*self)
+            }
+        }
+    )*};
+}
+
+lend_through_a_reference! {
+    [] [T] => [T];
+    [const N: usize] [T; N] => [T];
+    [const N: usize] [T; N] => [T; N];
+}
+
+/// A view as an argument of type `Parameter`, which only a view can be.
+#[diagnostic::on_unimplemented(
+    message = "memory that other threads may write can't be passed as `{Parameter}`",
+    label = "this is a view of global or shared memory, and never becomes a reference",
+    note = "put `#[device]` above the function, or copy the values to a local variable and pass that"
+)]
+pub trait Pass<Parameter> {
+    /// The view itself.
+    fn pass(self) -> Parameter;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: ?Sized, A> Pass<Self> for View<'_, T, A> {
+    #[inline(always)]
+    fn pass(self) -> Self {
+        self
+    }
+}
+
+/// Gives `view` back. The first argument makes rustc settle on the parameter's type before it looks
+/// at the view, so that a plain function gets the message of [`Pass`].
+#[inline(always)]
+pub fn pass<Parameter>(_: PhantomData<Parameter>, view: impl Pass<Parameter>) -> Parameter {
+    view.pass()
+}
