@@ -29,6 +29,8 @@ pub(crate) enum Waiting {
 #[derive(Clone, Copy)]
 pub(crate) struct Local {
     pub(crate) is_memory: bool,
+    /// It is memory that nothing changes during the launch.
+    pub(crate) is_constant: bool,
     pub(crate) is_mutable: bool,
 }
 
@@ -36,19 +38,27 @@ pub(crate) struct Local {
 #[derive(Clone, Default)]
 struct Inputs {
     names: BTreeSet<Ident>,
+    /// Those of the names that are used for more than their length.
+    read: BTreeSet<Ident>,
     calls_functions: bool,
 }
 
 impl Inputs {
     fn add(&mut self, more: &Self) {
         self.names.extend(more.names.iter().cloned());
+        self.read.extend(more.read.iter().cloned());
         self.calls_functions |= more.calls_functions;
+    }
+
+    fn add_name(&mut self, name: &Ident) {
+        self.names.insert(name.clone());
+        self.read.insert(name.clone());
     }
 
     fn add_tokens(&mut self, tokens: TokenStream) {
         for token in tokens {
             match token {
-                TokenTree::Ident(name) => drop(self.names.insert(name)),
+                TokenTree::Ident(name) => self.add_name(&name),
                 TokenTree::Group(group) => self.add_tokens(group.stream()),
                 _ => {}
             }
@@ -64,7 +74,16 @@ impl Inputs {
 
 impl Visit<'_> for Inputs {
     fn visit_expr(&mut self, expr: &Expr) {
-        self.names.extend(as_name(expr).cloned());
+        if let Expr::MethodCall(call) = expr
+            && (call.method == "len" || call.method == "is_empty")
+            && let Some(name) = as_name(&call.receiver)
+        {
+            self.names.insert(name.clone());
+            return;
+        }
+        if let Some(name) = as_name(expr) {
+            self.add_name(name);
+        }
         self.calls_functions |= is_opaque_call(expr);
         visit::visit_expr(self, expr);
     }
@@ -123,16 +142,18 @@ pub(crate) fn waiting(looping: &Expr, outside: &dyn Fn(&Ident) -> Option<Local>)
         other => visit::visit_expr(&mut flow, other),
     }
     let deciding = flow.sources(&flow.exits);
-    let polls = deciding
-        .names
+    let polled: Vec<_> = deciding
+        .read
         .iter()
-        .any(|name| outside(name).is_some_and(|local| local.is_memory));
-    if !polls {
-        return if deciding.calls_functions {
-            Waiting::Maybe
-        } else {
-            Waiting::No
-        };
+        .filter_map(|name| outside(name).filter(|local| local.is_memory))
+        .collect();
+    let ending_by_itself = if deciding.calls_functions || polled.iter().any(|it| !it.is_constant) {
+        Waiting::Maybe
+    } else {
+        Waiting::No
+    };
+    if polled.is_empty() {
+        return ending_by_itself;
     }
     let mut relevant = flow.sources(&flow.effects);
     relevant.add(&deciding);
@@ -144,7 +165,7 @@ pub(crate) fn waiting(looping: &Expr, outside: &dyn Fn(&Ident) -> Option<Local>)
                 .is_some_and(|inputs| flow.sources(inputs).names.contains(name))
     };
     if bounded || relevant.names.iter().any(carried) {
-        Waiting::Maybe
+        ending_by_itself
     } else {
         Waiting::Spin {
             calls_functions: relevant.calls_functions,
@@ -180,6 +201,12 @@ impl Flow<'_> {
     }
 
     fn bind(&mut self, pattern: &Pat, value: &Expr) {
+        if bindings(pattern)
+            .iter()
+            .any(|it| it.by_ref.is_some() && it.mutability.is_some())
+        {
+            self.change(value, value);
+        }
         let value = self.controlled(value);
         bindings(pattern)
             .iter()
@@ -189,10 +216,12 @@ impl Flow<'_> {
     /// `whole` may change the variable at the root of `place`, or the memory behind it.
     fn change(&mut self, place: &Expr, whole: &Expr) {
         let inputs = self.controlled(whole);
+        // A variable without `mut` may hold a `&mut`, which only an assignment gives away.
+        let is_assigned = !matches!(whole, Expr::Call(_) | Expr::MethodCall(_));
         match root_name(place).map(|name| (name, (self.outside)(name))) {
             Some((name, Some(local)))
                 if local.is_memory && as_name(place).is_none()
-                    || !local.is_mutable && name != "self" =>
+                    || !local.is_mutable && name != "self" && (local.is_memory || !is_assigned) =>
             {
                 self.effects.add(&inputs)
             }

@@ -27,7 +27,11 @@ pub(crate) fn kernel(options: TokenStream, item: TokenStream, rt: &Runtime) -> T
             );
             return Err(Error::new_spanned(&extra.pattern, message));
         }
-        Ok((syn::parse2(options)?, function))
+        let options: Options = syn::parse2(options)?;
+        if !options.cooperative {
+            crate::syntax::builtin::refuse_grid_sync(&function.body)?;
+        }
+        Ok((options, function))
     };
     match parse() {
         Ok((options, function)) => shell(&options, &function, rt),

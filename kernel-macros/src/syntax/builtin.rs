@@ -2,7 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use syn::{Expr, Ident};
+use syn::visit::{self, Visit};
+use syn::{Block, Error, Expr, ExprCall, Ident, Item};
 
 use super::unwrapped;
 
@@ -169,4 +170,26 @@ pub(crate) fn removed_from_cuda(name: &Ident) -> Option<String> {
         .iter()
         .any(|old| name == old)
         .then(|| format!("CUDA has removed `{name}`; call `{name}_sync(FULL_MASK, ..)`"))
+}
+
+/// Refuses `grid_sync()` in the body of a kernel that is not cooperative.
+pub(crate) fn refuse_grid_sync(body: &Block) -> syn::Result<()> {
+    struct Finder<'a>(Option<&'a ExprCall>);
+    impl<'a> Visit<'a> for Finder<'a> {
+        fn visit_expr_call(&mut self, call: &'a ExprCall) {
+            if matches!(Builtin::called(&call.func), Some((Builtin::GridSync, _))) {
+                self.0.get_or_insert(call);
+            }
+            visit::visit_expr_call(self, call);
+        }
+
+        fn visit_item(&mut self, _: &'a Item) {}
+    }
+    let mut finder = Finder(None);
+    finder.visit_block(body);
+    let message =
+        "`grid_sync()` needs all blocks to be resident together; write `#[kernel(cooperative)]`";
+    finder
+        .0
+        .map_or(Ok(()), |call| Err(Error::new_spanned(call, message)))
 }

@@ -139,7 +139,7 @@ impl Function {
             mut sig,
             mut block,
             ..
-        } = syn::parse2(item.clone()).map_err(|error| {
+        } = syn::parse2(super::grouping::open_statements(item.clone())).map_err(|error| {
             if mentions(item, |word| word == "fn") {
                 error
             } else {

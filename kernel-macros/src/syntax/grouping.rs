@@ -1,6 +1,7 @@
 //! Keeps the precedence of expressions that come from a `macro_rules!`.
 
-use proc_macro2::Span;
+use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
+use quote::quote_spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, ExprParen, token};
 
@@ -33,5 +34,63 @@ impl VisitMut for ShowGroups {
                 expr: group.expr.clone(),
             });
         }
+    }
+}
+
+/// Drops the invisible parentheses around a `$block` or a `$stmt` that stands as a statement, where
+/// the parser would take it for the start of an expression.
+pub(super) fn open_statements(tokens: TokenStream) -> TokenStream {
+    let mut opened: Vec<TokenTree> = Vec::new();
+    let mut tokens = tokens.into_iter().peekable();
+    while let Some(token) = tokens.next() {
+        let TokenTree::Group(group) = token else {
+            opened.push(token);
+            continue;
+        };
+        let inner = open_statements(group.stream());
+        let starts_statement = opened
+            .last()
+            .is_none_or(|last| is_braced(last) || is_semicolon(last));
+        if group.delimiter() == Delimiter::None && starts_statement && is_statement(inner.clone()) {
+            let is_let = matches!(inner.clone().into_iter().next(), Some(TokenTree::Ident(word)) if word == "let");
+            opened.extend(inner);
+            if is_let
+                && !opened
+                    .last()
+                    .into_iter()
+                    .chain(tokens.peek())
+                    .any(is_semicolon)
+            {
+                opened.extend(quote_spanned!(group.span()=> ;));
+            }
+        } else {
+            let mut kept = Group::new(group.delimiter(), inner);
+            kept.set_span(group.span());
+            opened.push(kept.into());
+        }
+    }
+    opened.into_iter().collect()
+}
+
+fn is_semicolon(token: &TokenTree) -> bool {
+    matches!(token, TokenTree::Punct(end) if end.as_char() == ';')
+}
+
+fn is_braced(token: &TokenTree) -> bool {
+    matches!(token, TokenTree::Group(group) if group.delimiter() == Delimiter::Brace)
+}
+
+fn is_statement(tokens: TokenStream) -> bool {
+    let tokens: Vec<_> = tokens.into_iter().collect();
+    let ends_in_block = tokens.last().is_some_and(is_braced);
+    match tokens.first() {
+        Some(TokenTree::Ident(word)) if word == "let" => true,
+        Some(TokenTree::Ident(word)) => {
+            let keywords = ["if", "match", "loop", "while", "for", "unsafe"];
+            ends_in_block && keywords.iter().any(|keyword| word == keyword)
+        }
+        Some(TokenTree::Punct(mark)) => matches!(mark.as_char(), '#' | '\''),
+        Some(first) => ends_in_block && is_braced(first),
+        None => false,
     }
 }

@@ -48,7 +48,7 @@ impl Rewriter<'_> {
 
     pub(super) fn compound_assignment(&mut self, it: &mut ExprBinary) -> Option<Expr> {
         let (value_extent, extent) = (Extent::of(&it.right), Extent::of(&it.left));
-        self.value(&mut it.right);
+        self.operand(&mut it.right);
         let Class::Place(_) = self.target(&mut it.left) else {
             return None;
         };

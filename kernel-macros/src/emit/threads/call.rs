@@ -41,8 +41,10 @@ impl Rewriter<'_> {
         for argument in &mut it.args {
             classes.push(if moves_variables && self.borrows_pointer(argument) {
                 Class::UNKNOWN
-            } else {
+            } else if callee == Callee::Swap {
                 self.value(argument)
+            } else {
+                self.argument(argument, callee == Callee::Unknown)
             });
         }
         match callee {
@@ -67,6 +69,25 @@ impl Rewriter<'_> {
             ),
             _ => (None, Class::UNKNOWN),
         }
+    }
+
+    fn argument(&mut self, argument: &mut Expr, may_be_device: bool) -> Class {
+        let (extent, is_variable) = (Extent::of(argument), as_name(argument).is_some());
+        let (class, span) = (self.value(argument), glue(extent.first));
+        match &class {
+            Class::Pointer(memory) if memory.is_view() => {
+                let rt = self.rt.at(span);
+                *argument = verbatim(
+                    quote_spanned!(span=> #rt::pass(::core::marker::PhantomData, #argument)),
+                );
+            }
+            // A device function's parameter is generic, so Rust would move the reference into it.
+            Class::Value(Sort::Exclusive) if is_variable && may_be_device => {
+                *argument = verbatim(quote_spanned!(span=> &mut *#argument));
+            }
+            _ => {}
+        }
+        class
     }
 
     /// Whether it is `&mut variable`, where the variable holds a view.
@@ -126,12 +147,24 @@ impl Rewriter<'_> {
         ]
         .iter()
         .any(|name| it.method == name);
+        let mut classes = Vec::new();
         for argument in &mut it.args {
-            match strip_parentheses(argument) {
+            classes.push(match strip_parentheses(argument) {
                 // A comparison gets a reference to a copy.
                 Expr::Reference(reference) if compares => self.value(&mut reference.expr),
-                _ => self.value(argument),
-            };
+                _ => self.argument(argument, true),
+            });
+        }
+        if it.method == "copy_from_slice"
+            && !receiver.is_memory()
+            && matches!(&classes[..], [Class::Pointer(source)] if source.is_view())
+        {
+            let (local, span) = (&it.receiver, glue(extent.first));
+            let rt = self.rt.at(span);
+            *it.receiver = verbatim(
+                quote_spanned!(span=> #rt::Lend::<[_], #rt::Writable>::lend(&mut #local[..])),
+            );
+            return self.view_method(it, &Memory::new(Access::Writable, None), extent, &name);
         }
         let receiver = match receiver {
             Class::Pointer(memory) | Class::Place(memory)

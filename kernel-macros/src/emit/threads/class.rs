@@ -60,6 +60,16 @@ impl Memory {
         self.access != Access::Reference
     }
 
+    /// Whether an operator is given the value for the pointer. A real reference to anything but a
+    /// number stays one, since the operator may be defined for it alone.
+    pub(super) fn is_operand(&self) -> bool {
+        if self.is_view() {
+            self.element_type().is_none()
+        } else {
+            self.ty.as_ref().and_then(known::primitive).is_some()
+        }
+    }
+
     /// The same memory behind a `&`.
     pub(super) fn shared(self) -> Self {
         Self {
@@ -79,6 +89,8 @@ pub(super) enum Sort {
     Primitive,
     Position,
     Iterator,
+    /// A real `&mut`, to local memory.
+    Exclusive,
     Unknown,
 }
 
@@ -106,6 +118,7 @@ impl Class {
         match unwrapped_type(ty) {
             Type::Array(array) => Self::Array(Box::new(Self::of_type(&array.elem))),
             ty if known::primitive(ty).is_some() => Self::PRIMITIVE,
+            Type::Reference(it) if it.mutability.is_some() => Self::Value(Sort::Exclusive),
             _ => Self::UNKNOWN,
         }
     }

@@ -109,6 +109,7 @@ impl Rewriter<'_> {
         let outside = |name: &syn::Ident| {
             self.scopes.get(name).map(|it| Local {
                 is_memory: it.class.is_memory(),
+                is_constant: matches!(&it.class, Class::Pointer(memory) if !memory.is_view()),
                 is_mutable: it.mutable,
             })
         };

@@ -2,7 +2,7 @@
 
 use quote::{format_ident, quote_spanned};
 use syn::visit_mut::{self, VisitMut};
-use syn::{BinOp, Expr, ExprPath, Pat, UnOp};
+use syn::{BinOp, Expr, ExprBinary, ExprPath, Pat, UnOp};
 
 use super::class::{Class, Sort};
 use super::place::strip_parentheses;
@@ -25,14 +25,31 @@ impl Rewriter<'_> {
     }
 
     /// The same for an operand, where Rust's operators would see through a `&f32`.
-    fn operand(&mut self, expr: &mut Expr) -> Class {
+    pub(super) fn operand(&mut self, expr: &mut Expr) -> Class {
         let extent = may_be_place(expr).then(|| Extent::of(expr));
         match (self.value(expr), extent) {
-            (Class::Pointer(memory), Some(extent)) if memory.element_type().is_none() => {
+            (Class::Pointer(memory), Some(extent)) if memory.is_operand() => {
                 self.load(expr, &memory, extent)
             }
             (class, _) => class,
         }
+    }
+
+    /// References compare as their values do, so where one is a view both sides are read.
+    fn comparison(&mut self, it: &mut ExprBinary) -> Class {
+        let sides =
+            [&mut *it.left, &mut *it.right].map(|side| (Extent::of(side), self.value(side), side));
+        let is_view = |class: &Class| matches!(class, Class::Pointer(memory) if memory.is_view());
+        if sides.iter().any(|(_, class, _)| is_view(class)) {
+            for (extent, class, side) in sides {
+                if let Class::Pointer(memory) = class {
+                    self.load(side, &memory, extent);
+                } else if let Expr::Reference(reference) = side {
+                    *side = (*reference.expr).clone();
+                }
+            }
+        }
+        Class::PRIMITIVE
     }
 
     pub(super) fn expr(&mut self, expr: &mut Expr) -> Class {
@@ -54,6 +71,7 @@ impl Rewriter<'_> {
             Expr::Binary(it) if is_compound_assignment(it.op) => {
                 (self.compound_assignment(it), Class::UNKNOWN)
             }
+            Expr::Binary(it) if is_comparison(it.op) => (None, self.comparison(it)),
             Expr::Binary(it) => {
                 let primitive = self.operand(&mut it.left).is(Sort::Primitive)
                     & self.operand(&mut it.right).is(Sort::Primitive);
@@ -238,6 +256,11 @@ fn primitive_if(primitive: bool) -> Class {
     } else {
         Class::UNKNOWN
     }
+}
+
+fn is_comparison(op: BinOp) -> bool {
+    use BinOp::{Eq, Ge, Gt, Le, Lt, Ne};
+    matches!(op, Eq(_) | Ne(_) | Lt(_) | Le(_) | Gt(_) | Ge(_))
 }
 
 fn may_be_place(expr: &Expr) -> bool {

@@ -4,7 +4,7 @@ use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::parse::discouraged::Speculative;
 use syn::parse::{ParseStream, Parser};
-use syn::{Expr, Macro, Token};
+use syn::{Expr, Macro, Pat, Token};
 
 use super::{Rewriter, renamed_self};
 use crate::analysis::known::{self, MacroKind};
@@ -45,6 +45,16 @@ fn pieces(input: ParseStream<'_>) -> syn::Result<Vec<Piece>> {
     Ok(pieces)
 }
 
+/// The only argument of `call` as a string, spaced as the user wrote it.
+fn quotation(call: &Macro, argument: &Expr) -> TokenStream {
+    let source = call.delimiter.span().join().source_text();
+    let written = source.as_deref().filter(|text| !text.contains('$'));
+    match written.and_then(|text| text.strip_prefix('(')?.strip_suffix(')')) {
+        Some(text) => text.trim().trim_end_matches(',').to_token_stream(),
+        None => quote!(::core::stringify!(#argument)),
+    }
+}
+
 impl Rewriter<'_> {
     pub(super) fn macro_call(&mut self, call: &mut Macro) {
         let kind = known::macro_kind(&call.path);
@@ -52,34 +62,54 @@ impl Rewriter<'_> {
             return;
         }
         self.bind_positions_in(call.tokens.clone());
+        if call.path.is_ident("matches") {
+            return self.matches(call);
+        }
         let Ok(pieces) = pieces.parse2(call.tokens.clone()) else {
             return;
         };
         let quoted = match &pieces[..] {
             [Piece::Expr(condition), Piece::Tokens(_)] if kind == MacroKind::Assert => {
-                Some(condition.to_token_stream())
+                Some(quotation(call, condition))
             }
             _ => None,
         };
-        let is_matches = call.path.is_ident("matches");
         let mut tokens = TokenStream::new();
-        for (at, piece) in pieces.into_iter().enumerate() {
+        for piece in pieces {
             match piece {
-                Piece::Expr(mut expr) if !is_matches || at == 0 => {
+                Piece::Expr(mut expr) => {
                     self.macro_argument(&mut expr, kind);
                     expr.to_tokens(&mut tokens);
                 }
-                Piece::Expr(pattern) => pattern.to_tokens(&mut tokens),
                 Piece::Tokens(_) if quoted.is_some() => {}
                 Piece::Tokens(other) => tokens.extend(self.with_self_renamed(other)),
             }
         }
         // The message should quote what the user wrote.
-        tokens.extend(
-            quoted
-                .map(|condition| quote!(, "assertion failed: {}", ::core::stringify!(#condition))),
-        );
+        tokens.extend(quoted.map(|condition| quote!(, "assertion failed: {}", #condition)));
         call.tokens = tokens;
+    }
+
+    fn matches(&mut self, call: &mut Macro) {
+        let parts = |input: ParseStream<'_>| {
+            let (value, _): (Expr, Token![,]) = (input.parse()?, input.parse()?);
+            let pattern = Pat::parse_multi_with_leading_vert(input)?;
+            let guard = input
+                .parse::<Option<Token![if]>>()?
+                .map(|_| input.parse::<Expr>());
+            input.parse::<Option<Token![,]>>()?;
+            Ok((value, pattern, guard.transpose()?))
+        };
+        let Ok((mut value, mut pattern, mut guard)) = parts.parse2(call.tokens.clone()) else {
+            return;
+        };
+        let class = self.value(&mut value);
+        self.scoped(|rewriter| {
+            rewriter.bind(&mut pattern, class);
+            guard.as_mut().map(|guard| rewriter.value(guard))
+        });
+        let guard = guard.iter();
+        call.tokens = quote!(#value, #pattern #(if #guard)*);
     }
 
     fn macro_argument(&mut self, argument: &mut Expr, kind: MacroKind) {

@@ -13,9 +13,9 @@ mod statement;
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
-use syn::{Error, Expr, Ident, Pat};
+use syn::{Error, Expr, Ident, Pat, ReceiverKind};
 
-use self::class::{Access, Binding, Class, Memory};
+use self::class::{Access, Binding, Class, Memory, Sort};
 use super::spots::Spots;
 use crate::analysis::Scopes;
 use crate::runtime_path::Runtime;
@@ -44,6 +44,8 @@ struct Rewriter<'a> {
     scopes: Scopes<Binding>,
     errors: Vec<Error>,
     context: Context,
+    /// The `#[cfg]`s around the code being rewritten, so rustc may never see it.
+    conditions: Vec<syn::Attribute>,
     preamble: TokenStream,
     /// The paths by which the user names built-ins.
     mentioned: Vec<syn::Path>,
@@ -61,8 +63,6 @@ struct Context {
     in_closure: bool,
     /// The macro could do anything with its arguments, so calls there are left alone.
     in_unknown_macro: bool,
-    /// Under `#[cfg]`, so rustc may never see it.
-    conditional: bool,
 }
 
 /// The variable that holds the runtime's `Cx`.
@@ -97,6 +97,7 @@ pub(super) fn form(
         scopes: Scopes::new(),
         errors: Vec::new(),
         context: Context::default(),
+        conditions: Vec::new(),
         preamble: TokenStream::new(),
         mentioned: Vec::new(),
         bound_positions: Vec::new(),
@@ -110,7 +111,10 @@ pub(super) fn form(
         rewriter.scopes.declare(
             &Ident::from(receiver.self_token),
             Binding {
-                class: Class::UNKNOWN,
+                class: match receiver.kind {
+                    ReceiverKind::Reference(_, _, Some(_)) => Class::Value(Sort::Exclusive),
+                    _ => Class::UNKNOWN,
+                },
                 mutable: true,
             },
         );

@@ -126,6 +126,7 @@ impl Rewriter<'_> {
             Class::Place(memory) => memory,
             // Rust would coerce `&mut &mut [T]` to `&mut [T]`.
             Class::Pointer(memory) if memory.is_view() && is_variable => memory,
+            _ if it.mutability.is_some() => return (None, Class::Value(Sort::Exclusive)),
             _ => return (None, Class::UNKNOWN),
         };
         let mut pointer = (*it.expr).clone();

@@ -7,7 +7,7 @@ use super::class::{Access, Binding, Class, Memory};
 use super::place::access_type;
 use super::{Rewriter, cx, glue, verbatim};
 use crate::syntax::shared::SharedDeclaration;
-use crate::syntax::{Extent, Role, unwrapped_type};
+use crate::syntax::{Extent, Role, take_attributes, unwrapped, unwrapped_type};
 
 impl Rewriter<'_> {
     /// Returns the class of the block's value.
@@ -15,15 +15,26 @@ impl Rewriter<'_> {
         self.scoped(|rewriter| {
             let mut class = Class::UNKNOWN;
             for mut statement in std::mem::take(&mut block.stmts) {
+                let attrs = attributes(&mut statement);
+                // What is added must vanish with the statement, or it would take a value's place.
+                let conditions: Vec<_> = conditions(&attrs).collect();
+                let added = |code: Expr| {
+                    Stmt::Expr(
+                        verbatim(quote!(#(#conditions)* #code)),
+                        Some(Default::default()),
+                    )
+                };
                 if !matches!(statement, Stmt::Item(_)) {
-                    block.stmts.extend(
-                        rewriter
-                            .mark(Extent::of(&statement))
-                            .map(|mark| Stmt::Expr(mark, Some(Default::default()))),
-                    );
+                    block
+                        .stmts
+                        .extend(rewriter.mark(Extent::of(&statement)).map(added));
                 }
-                class = rewriter.statement(&mut statement);
+                let measured = rewriter.under_attributes(&attrs, |rewriter| {
+                    class = rewriter.statement(&mut statement, attrs.clone());
+                    rewriter.measure(&statement)
+                });
                 block.stmts.push(statement);
+                block.stmts.extend(measured.map(added));
             }
             class
         })
@@ -43,27 +54,54 @@ impl Rewriter<'_> {
         attrs: &[Attribute],
         rewrite: impl FnOnce(&mut Self) -> R,
     ) -> R {
-        let conditional = attrs.iter().any(|attr| attr.path().is_ident("cfg"));
-        self.within(|context| context.conditional |= conditional, rewrite)
+        let outer = self.conditions.len();
+        self.conditions.extend(conditions(attrs).cloned());
+        let result = rewrite(self);
+        self.conditions.truncate(outer);
+        result
     }
 
-    fn statement(&mut self, statement: &mut Stmt) -> Class {
+    /// Shows the summary the size of a local array, so that the runtime can find it a stack.
+    fn measure(&mut self, statement: &Stmt) -> Option<Expr> {
+        let Stmt::Local(local) = statement else {
+            return None;
+        };
+        let (pattern, is_array) = match &local.pat {
+            Pat::Type(typed) => (
+                &*typed.pat,
+                matches!(unwrapped_type(&typed.ty), Type::Array(_)),
+            ),
+            other => (other, false),
+        };
+        let repeats = local
+            .init
+            .as_ref()
+            .is_some_and(|init| matches!(unwrapped(&init.expr), Expr::Repeat(_)));
+        let Pat::Ident(syn::PatIdent { ident: name, .. }) = pattern else {
+            return None;
+        };
+        let is_hidden = self.context.in_closure || self.context.in_unknown_macro;
+        ((is_array || repeats) && !is_hidden).then(|| {
+            let (slot, rt) = (self.slot(&quote!(LocalSlot)), self.rt);
+            verbatim(
+                quote_spanned!(glue(name.span())=> #[allow(unreachable_code)] if false {
+                    #rt::never();
+                    #slot.is(&#name);
+                }),
+            )
+        })
+    }
+
+    fn statement(&mut self, statement: &mut Stmt, mut attrs: Vec<Attribute>) -> Class {
         match statement {
             Stmt::Local(local) => match SharedDeclaration::of(local) {
-                Some(Ok(declaration)) => {
-                    *statement = self.under_attributes(&local.attrs, |rewriter| {
-                        rewriter.shared(local, &declaration)
-                    })
-                }
-                _ => self.under_attributes(&local.attrs.clone(), |rewriter| rewriter.local(local)),
+                Some(Ok(declaration)) => *statement = self.shared(local, &declaration),
+                _ => self.local(local),
             },
-            Stmt::Macro(it) => {
-                self.under_attributes(&it.attrs, |rewriter| rewriter.macro_call(&mut it.mac))
-            }
+            Stmt::Macro(it) => self.macro_call(&mut it.mac),
             Stmt::Item(Item::Macro(it)) => self.bind_positions_in(it.mac.tokens.clone()),
             Stmt::Item(_) => {}
             Stmt::Expr(expr, semicolon) => {
-                let mut attrs = crate::syntax::take_attributes(expr);
                 if matches!(expr, Expr::Loop(_) | Expr::While(_) | Expr::ForLoop(_)) {
                     attrs.retain(|attr| !attr.path().is_ident("unroll"));
                 } else if let Some(unroll) =
@@ -71,7 +109,7 @@ impl Rewriter<'_> {
                 {
                     self.error(unroll, "`#[unroll]` goes on a `for`, `while` or `loop`");
                 }
-                let class = self.under_attributes(&attrs, |rewriter| rewriter.value(expr));
+                let class = self.value(expr);
                 if !attrs.is_empty() {
                     *expr = verbatim(
                         quote_spanned!(glue(attrs[0].pound_token.span)=> #(#attrs)* { #expr }),
@@ -171,24 +209,26 @@ impl Rewriter<'_> {
     /// A value of the runtime's type `kind`, through which a type inside the body reaches the summary.
     pub(super) fn slot(&mut self, kind: &proc_macro2::TokenStream) -> proc_macro2::TokenStream {
         let rt = self.rt;
-        if self.context.conditional {
-            // A slot that rustc never sees used would have no type.
-            self.polls = true;
-            return quote!(#rt::#kind::OPEN);
-        }
         let slot = quote::format_ident!(
             "slot{}",
             self.summary.len(),
             span = proc_macro2::Span::mixed_site()
         );
-        self.preamble.extend(quote!(let #slot = #rt::#kind::OPEN;));
+        let conditions = &self.conditions;
+        if !conditions.is_empty() {
+            // A slot that rustc never sees used would have no type.
+            self.preamble
+                .extend(quote!(#[allow(unused_variables)] let #slot = ();));
+        }
+        self.preamble
+            .extend(quote!(#(#conditions)* let #slot = #rt::#kind::OPEN;));
         self.summary.push(slot.to_token_stream());
         slot.into_token_stream()
     }
 
     /// Refuses a type with `bool` or padding under `cargo check`, where it can be named outside the body.
     pub(super) fn check_castable(&mut self, ty: &Type) {
-        let in_kernel = self.function.role == Role::Kernel && !self.context.conditional;
+        let in_kernel = self.function.role == Role::Kernel && self.conditions.is_empty();
         let tokens = ty.to_token_stream();
         let is_open = crate::syntax::mentions(tokens.clone(), |word| word == "_" || word == "Self");
         if in_kernel
@@ -210,4 +250,18 @@ impl Rewriter<'_> {
                 .any(|item| word == item)
         })
     }
+}
+
+/// A statement's attributes. An expression gives its own up, since it may be replaced.
+fn attributes(statement: &mut Stmt) -> Vec<Attribute> {
+    match statement {
+        Stmt::Local(it) => it.attrs.clone(),
+        Stmt::Macro(it) => it.attrs.clone(),
+        Stmt::Item(_) => Vec::new(),
+        Stmt::Expr(it, _) => take_attributes(it),
+    }
+}
+
+fn conditions(attrs: &[Attribute]) -> impl Iterator<Item = &Attribute> {
+    attrs.iter().filter(|attr| attr.path().is_ident("cfg"))
 }
