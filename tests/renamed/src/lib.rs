@@ -5,8 +5,11 @@
 #![forbid(unsafe_code)]
 
 use ::gpu::prelude::*;
-use ::gpu::{Error, Report};
+use ::gpu::{self as gpu, Error, Report};
 use ::std::result::Result;
+
+#[path = "../../strict/src/library.rs"]
+pub mod library;
 
 const BLOCK: u32 = 2;
 
