@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 
+use crate::engine::means::UsesAnything;
 use crate::engine::{Summary, Survey, WhyNot};
 use crate::threads::{Cx, Recursive, ThreadsBody};
 
@@ -52,6 +53,7 @@ impl<R> Summary for Recursive<'_, R> {
     fn add_to(survey: &mut Survey) {
         survey.allow_waiting();
         survey.allow_recursion();
+        survey.include(UsesAnything);
         survey.refuse_lanes(WhyNot {
             location: None,
             reason: "it calls a recursive device function",

@@ -5,6 +5,7 @@ extern crate self as kernel_runtime;
 
 mod builtins;
 mod card;
+mod check;
 mod device_function;
 mod diagnostic;
 mod dim3;
@@ -36,6 +37,7 @@ pub mod __private {
     pub use crate::device_function::{DeviceBody, Forms};
     pub use crate::diagnostic::{FindingKind, Location, Source, Spot};
     pub use crate::dim3::Dim3;
+    pub use crate::engine::means::*;
     pub use crate::engine::warp::{Shuffle, Vote};
     pub use crate::engine::{
         CallSlot, Called, Device, LocalSlot, Probe, Request, SharedSlot, WhyNot, never,

@@ -11,7 +11,7 @@ pub(crate) struct Trail {
     calls: u32,
     turns: u32,
     /// The call in the kernel itself, for reports.
-    outermost_call: Option<&'static Spot>,
+    pub(crate) outermost_call: Option<&'static Spot>,
 }
 
 #[inline(always)]

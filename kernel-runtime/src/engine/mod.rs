@@ -5,6 +5,7 @@ mod barrier;
 mod block;
 mod device;
 mod fault;
+pub(crate) mod means;
 pub(crate) mod observer;
 mod plan;
 pub(crate) mod shuffled;
@@ -19,6 +20,7 @@ pub use device::{
     CallSlot, Device, DeviceCall, DeviceResult, PlainCall, PlainResult, Probe, UnpinResult, never,
 };
 pub(crate) use fault::raise;
+pub(crate) use means::Means;
 pub(crate) use plan::{Buffer, TimeLimit};
 pub use plan::{Plan, Request};
 pub use survey::{Called, LocalSlot, SharedSlot, Summary, Survey, WhyNot};

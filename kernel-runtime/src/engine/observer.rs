@@ -10,12 +10,28 @@ pub(crate) trait Observer: Sync {
 
 /// Sees everything that the threads of a block do, in the order they do it.
 pub(crate) trait Watcher {
+    /// What it needs of that which is costly to tell. It may be told more.
+    fn interests(&self) -> Interests {
+        Interests {
+            control_flow: true,
+            read_only_memory: true,
+        }
+    }
+
     /// A thread reaches global or shared memory. `perform` makes the access, must be called once,
     /// and says whether memory changed.
     fn access(&mut self, block: &Resident<'_>, access: &Access, perform: &mut dyn FnMut() -> bool);
 
     /// Anything else.
     fn event(&mut self, block: &Resident<'_>, event: Event);
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Interests {
+    /// Each thread's branches, loops, waits and end.
+    pub(crate) control_flow: bool,
+    /// Loads from the kernel's read-only parameters.
+    pub(crate) read_only_memory: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -63,7 +79,7 @@ pub(crate) enum Event {
     GridSyncReached(Arrival),
     /// So is every other block.
     GridSyncOpened,
-    /// These lanes of the arrival's warp have met at `__syncwarp`.
+    /// These lanes of the arrival's warp have met at `__syncwarp`, or have exited.
     WarpSynced {
         by: Arrival,
         lanes: u32,
@@ -87,6 +103,15 @@ pub(crate) enum Event {
     Turn(Arrival),
     /// The thread leaves its innermost loop, in any way.
     LoopLeft {
+        thread: usize,
+    },
+    /// It enters a loop that only a change in memory can end.
+    SpinEntered {
+        thread: usize,
+        /// Whether it holds a compare-and-swap.
+        retries: bool,
+    },
+    SpinLeft {
         thread: usize,
     },
     /// The thread begins to wait at a barrier.

@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 use std::marker::PhantomData;
 use std::sync::{Mutex, PoisonError};
 
+use super::Means;
 use super::stack::Locals;
 use crate::diagnostic::Location;
 
@@ -17,6 +18,7 @@ pub struct Survey {
     static_shared_bytes: usize,
     may_wait: bool,
     locals: Locals,
+    pub(crate) means: Means,
     why_not_lanes: Option<WhyNot>,
     lanes_offered: bool,
     functions_seen: Vec<(&'static str, u64)>,

@@ -3,12 +3,14 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use super::Progress;
 use crate::card::Card;
 use crate::diagnostic::{Finding, FindingKind};
 
 #[derive(Debug)]
 pub(super) struct Device {
     pub card: Card,
+    pub synchronized: Progress,
     bytes_in_use: AtomicU64,
 }
 
@@ -16,6 +18,7 @@ impl Device {
     pub fn new(card: Card) -> Self {
         Self {
             card,
+            synchronized: Progress::default(),
             bytes_in_use: AtomicU64::new(0),
         }
     }

@@ -5,6 +5,7 @@ mod device;
 mod engine;
 mod environment;
 mod settings;
+mod timeline;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -15,6 +16,7 @@ pub(crate) use device::Reservation;
 pub use engine::Engine;
 use environment::{ENVIRONMENT, Target};
 use settings::Settings;
+pub(crate) use timeline::{Frontier, Issued, Progress, Timeline};
 
 use crate::card::Card;
 use crate::diagnostic::{Error, Finding, FindingKind};
@@ -152,7 +154,13 @@ impl Gpu {
 
     /// Waits until all work on every stream has ended.
     pub fn synchronize(&self) -> Result<(), Error> {
+        self.device.synchronized.advance();
         self.ready()
+    }
+
+    /// Advances with each [`synchronize`](Self::synchronize).
+    pub(crate) fn synchronized(&self) -> &Progress {
+        &self.device.synchronized
     }
 
     /// Fails if the settings ask for something that can't be had.

@@ -17,12 +17,16 @@ pub(crate) struct Settings {
 }
 
 impl Settings {
+    /// Whether the checker watches a launch.
+    pub fn checks(&self, debug_assertions: bool) -> bool {
+        self.checked.unwrap_or(debug_assertions) && self.engine != Some(Engine::Lanes)
+    }
+
     /// Whether a kernel that has a lanes form runs on it.
     pub fn prefers_lanes(&self, debug_assertions: bool) -> bool {
-        let checked = self.checked.unwrap_or(debug_assertions);
         match self.engine {
             Some(engine) => engine == Engine::Lanes,
-            None => !checked && !self.profiled && self.seed.is_none(),
+            None => !self.checks(debug_assertions) && !self.profiled && self.seed.is_none(),
         }
     }
 

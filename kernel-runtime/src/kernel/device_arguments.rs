@@ -124,14 +124,14 @@ through_pointers!(shared: &D, Rc<D>, Arc<D>; unique: &mut D, Box<D>);
 impl<'a, T, S: Shape<T> + ?Sized> Adapt<'a, Ref<S>> for DeviceSlice<'a, T> {
     fn adapt(self) -> Result<ReadArg<'a, S>, Mismatch> {
         let part = self.part()?;
-        Ok(ReadArg::new(S::of(part.elements)?).at_offset(part.offset))
+        Ok(ReadArg::new(S::of(part.elements)?).at_offset(part.offset, part.usage))
     }
 }
 
 impl<'a, T, S: Shape<T> + ?Sized> Adapt<'a, Mut<S>> for DeviceSliceMut<'a, T> {
     fn adapt(self) -> Result<WriteArg<'a, S>, Mismatch> {
         let part = self.into_part()?;
-        Ok(WriteArg::new(S::of_mut(part.elements)?).at_offset(part.offset))
+        Ok(WriteArg::new(S::of_mut(part.elements)?).at_offset(part.offset, part.usage))
     }
 }
 

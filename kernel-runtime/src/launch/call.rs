@@ -1,7 +1,5 @@
 //! What stands between the chevrons.
 
-use std::marker::PhantomData;
-
 use super::{Extent, IntoExtent, Size, Stream};
 use crate::diagnostic::Location;
 
@@ -14,7 +12,7 @@ pub struct LaunchCall<'a> {
     pub(super) grid: Extent,
     pub(super) block: Extent,
     pub(super) dynamic_shared_bytes: i128,
-    stream: PhantomData<&'a Stream>,
+    pub(super) stream: Option<&'a Stream>,
 }
 
 impl<'a> LaunchCall<'a> {
@@ -32,7 +30,7 @@ impl<'a> LaunchCall<'a> {
             grid: grid.into_extent(),
             block: block.into_extent(),
             dynamic_shared_bytes: 0,
-            stream: PhantomData,
+            stream: None,
         }
     }
 
@@ -47,7 +45,10 @@ impl<'a> LaunchCall<'a> {
 
     /// Names the stream. The virtual GPU runs a launch at once on any of them.
     #[inline]
-    pub fn stream(self, _stream: &'a Stream) -> Self {
-        self
+    pub fn stream(self, stream: &'a Stream) -> Self {
+        Self {
+            stream: Some(stream),
+            ..self
+        }
     }
 }

@@ -17,6 +17,7 @@ use progress::ProgressBar;
 pub use report::Report;
 pub use stream::{Event, Stream};
 
+use crate::check::Checker;
 use crate::diagnostic::{Error, Finding};
 use crate::engine::{Buffer, Plan, Request, Survey, TimeLimit};
 use crate::gpu::{Engine, Gpu, lend_current};
@@ -100,7 +101,7 @@ impl BoundKernel<'_> {
             .then(|| ProgressBar::on_terminal(self.name, accepted.grid.volume() as u64, started))
             .flatten();
         let advance = bar.as_ref().map(|bar| |blocks| bar.advance(blocks));
-        let outcome = run(&Plan {
+        let plan = Plan {
             kernel: self.name,
             launch: call.location,
             card: &card,
@@ -118,15 +119,41 @@ impl BoundKernel<'_> {
                 .map(|allowed| TimeLimit { started, allowed }),
             progress: advance.as_ref().map(|advance| advance as _),
             observer: None,
+        };
+        let checker = self.checker(gpu, call, &plan);
+        let outcome = run(&Plan {
+            observer: checker.as_ref().map(|checker| checker as _),
+            ..plan
         });
         let elapsed = started.elapsed();
         drop(bar);
 
-        let warnings = verdict::judge(outcome.err(), self.options)?;
+        let findings = match checker {
+            Some(checker) => checker.finish(buffers, outcome.err()),
+            None => Vec::from_iter(outcome.err()),
+        };
+        let warnings = verdict::judge(findings, self.options)?;
         Ok(Report {
             engine,
             elapsed,
             warnings,
         })
+    }
+
+    fn checker(&self, gpu: &Gpu, call: &LaunchCall<'_>, plan: &Plan<'_>) -> Option<Checker> {
+        if !gpu.settings.checks(call.debug_assertions) {
+            (plan.buffers.iter()).for_each(|buffer| buffer.region.assume_written());
+            return None;
+        }
+        let issue = |stream: &Stream| {
+            stream
+                .timeline()
+                .issue(self.name, call.location, gpu.synchronized())
+        };
+        Some(Checker::new(
+            plan,
+            self.survey.means,
+            call.stream.map(issue),
+        ))
     }
 }

@@ -2,8 +2,9 @@
 
 use std::marker::PhantomData;
 use std::ptr::NonNull;
+use std::sync::Arc;
 
-use super::{Data, Region, View, Writable};
+use super::{Data, Region, Usage, View, Writable};
 
 /// The argument of a `&T` parameter.
 #[derive(Debug)]
@@ -22,9 +23,10 @@ impl<'a, T: Data + ?Sized> ReadArg<'a, T> {
         }
     }
 
-    /// Notes that the data starts this many bytes into a `DeviceBuffer`.
-    pub(crate) fn at_offset(mut self, bytes: usize) -> Self {
+    /// Notes that the data starts this many bytes into the `DeviceBuffer` of this `usage`.
+    pub(crate) fn at_offset(mut self, bytes: usize, usage: &Arc<Usage>) -> Self {
         self.region.buffer_offset = bytes;
+        self.region.usage = Some(Arc::clone(usage));
         self
     }
 
@@ -63,9 +65,10 @@ impl<'a, T: Data + ?Sized> WriteArg<'a, T> {
         }
     }
 
-    /// Notes that the data starts this many bytes into a `DeviceBuffer`.
-    pub(crate) fn at_offset(mut self, bytes: usize) -> Self {
+    /// Notes that the data starts this many bytes into the `DeviceBuffer` of this `usage`.
+    pub(crate) fn at_offset(mut self, bytes: usize, usage: &Arc<Usage>) -> Self {
         self.region.buffer_offset = bytes;
+        self.region.usage = Some(Arc::clone(usage));
         self
     }
 

@@ -2,9 +2,10 @@
 
 use std::fmt;
 use std::ops::RangeBounds;
+use std::sync::Arc;
 
 use super::allocation::Allocation;
-use super::{DeviceCopy, DeviceSlice, DeviceSliceMut};
+use super::{DeviceCopy, DeviceSlice, DeviceSliceMut, Usage};
 use crate::diagnostic::{Error, Finding, FindingKind};
 use crate::gpu::{Gpu, Reservation};
 
@@ -12,8 +13,8 @@ use crate::gpu::{Gpu, Reservation};
 ///
 /// Host code reaches it only by copying, as on hardware. In a launch, `&buffer` stands for a
 /// `&[T]` and `&mut buffer` for a `&mut [T]`; one of `N` elements also fits `[T; N]`, and one of a
-/// single element `T`. Its first element is aligned to 256 bytes. Every method has finished when
-/// it returns.
+/// single element `T`. Its first element is aligned to 256 bytes. A method that copies or fills
+/// waits for the launches that use the buffer, and has finished when it returns.
 ///
 /// ```
 /// use kernel_runtime::prelude::*;
@@ -32,6 +33,7 @@ use crate::gpu::{Gpu, Reservation};
 #[non_exhaustive]
 pub struct DeviceBuffer<T> {
     allocation: Allocation<T>,
+    usage: Arc<Usage>,
     _share_of_card: Reservation,
 }
 
@@ -47,13 +49,17 @@ impl<T: DeviceCopy> DeviceBuffer<T> {
         let allocation = Allocation::zeroed(len).ok_or_else(|| no_host_memory(bytes))?;
         Ok(Self {
             allocation,
+            usage: Arc::default(),
             _share_of_card: share,
         })
     }
 
-    /// A buffer of `len` elements whose values are unspecified, but valid.
+    /// A buffer of `len` elements whose values are unspecified, but valid. A checked launch that
+    /// reads one before it is written fails with [`FindingKind::UninitializedRead`].
     pub fn uninit(len: usize) -> Result<Self, Error> {
-        Self::zeroed(len)
+        let buffer = Self::zeroed(len)?;
+        buffer.usage.overwrite(Some(Arc::default()));
+        Ok(buffer)
     }
 
     /// A copy of `host` on the device.
@@ -65,7 +71,7 @@ impl<T: DeviceCopy> DeviceBuffer<T> {
 
     /// A copy of the buffer on the host.
     pub fn to_vec(&self) -> Result<Vec<T>, Error> {
-        let elements = self.allocation.as_slice();
+        let elements = self.settled();
         let mut host = Vec::new();
         host.try_reserve_exact(elements.len())
             .map_err(|_| no_host_memory(size_of_val(elements) as u128))?;
@@ -75,27 +81,34 @@ impl<T: DeviceCopy> DeviceBuffer<T> {
 
     /// Copies the buffer into `host`, which must be as long.
     pub fn copy_to_slice(&self, host: &mut [T]) -> Result<(), Error> {
-        copy("copy_to_slice", self.allocation.as_slice(), host)
+        copy("copy_to_slice", self.settled(), host)
     }
 
     /// Overwrites the buffer with `host`, which must be as long.
     pub fn copy_from_slice(&mut self, host: &[T]) -> Result<(), Error> {
-        copy("copy_from_slice", host, self.allocation.as_mut_slice())
+        copy("copy_from_slice", host, self.allocation.as_mut_slice())?;
+        self.usage.overwrite(None);
+        Ok(())
     }
 
     /// Overwrites the buffer with `other`, which must be as long.
     pub fn copy_from(&mut self, other: &Self) -> Result<(), Error> {
-        copy(
-            "copy_from",
-            other.allocation.as_slice(),
-            self.allocation.as_mut_slice(),
-        )
+        copy("copy_from", other.settled(), self.allocation.as_mut_slice())?;
+        self.usage.overwrite(other.usage.written());
+        Ok(())
     }
 
     /// Sets every element to `value`.
     pub fn fill(&mut self, value: T) -> Result<(), Error> {
         self.allocation.as_mut_slice().fill(value);
+        self.usage.overwrite(None);
         Ok(())
+    }
+
+    /// The elements, once the launches that use them have ended.
+    fn settled(&self) -> &[T] {
+        self.usage.synchronize();
+        self.allocation.as_slice()
     }
 }
 
@@ -113,13 +126,13 @@ impl<T> DeviceBuffer<T> {
     /// Some of the elements, as the argument of a `&[T]` parameter. If the range is bad, the
     /// launch fails with [`FindingKind::OutOfBounds`].
     pub fn slice(&self, range: impl RangeBounds<usize>) -> DeviceSlice<'_, T> {
-        DeviceSlice::new(self.allocation.as_slice(), &range)
+        DeviceSlice::new(self.allocation.as_slice(), &self.usage, &range)
     }
 
     /// Some of the elements, as the argument of a `&mut [T]` parameter. If the range is bad, the
     /// launch fails with [`FindingKind::OutOfBounds`].
     pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> DeviceSliceMut<'_, T> {
-        DeviceSliceMut::new(self.allocation.as_mut_slice(), &range)
+        DeviceSliceMut::new(self.allocation.as_mut_slice(), &self.usage, &range)
     }
 }
 

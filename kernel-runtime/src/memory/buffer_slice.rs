@@ -2,12 +2,16 @@
 
 use std::fmt;
 use std::ops::{Bound, Range, RangeBounds};
+use std::sync::Arc;
+
+use super::Usage;
 
 /// Part of a [`DeviceBuffer`](crate::DeviceBuffer), as the argument of a `&[T]` parameter.
 #[derive(Clone, Copy)]
 #[non_exhaustive]
 pub struct DeviceSlice<'a, T> {
     buffer: &'a [T],
+    usage: &'a Arc<Usage>,
     range: UncheckedRange,
 }
 
@@ -15,6 +19,7 @@ pub struct DeviceSlice<'a, T> {
 #[non_exhaustive]
 pub struct DeviceSliceMut<'a, T> {
     buffer: &'a mut [T],
+    usage: &'a Arc<Usage>,
     range: UncheckedRange,
 }
 
@@ -33,7 +38,8 @@ pub(crate) struct BadRange {
 }
 
 /// The elements of a slice, and how many bytes into their buffer they start.
-pub(crate) struct Part<Elements> {
+pub(crate) struct Part<'a, Elements> {
+    pub usage: &'a Arc<Usage>,
     pub elements: Elements,
     pub offset: usize,
 }
@@ -68,14 +74,23 @@ impl UncheckedRange {
 }
 
 impl<'a, T> DeviceSlice<'a, T> {
-    pub(super) fn new(buffer: &'a [T], range: &impl RangeBounds<usize>) -> Self {
+    pub(super) fn new(
+        buffer: &'a [T],
+        usage: &'a Arc<Usage>,
+        range: &impl RangeBounds<usize>,
+    ) -> Self {
         let range = UncheckedRange::new(range, buffer.len());
-        Self { buffer, range }
+        Self {
+            buffer,
+            usage,
+            range,
+        }
     }
 
-    pub(crate) fn part(&self) -> Result<Part<&'a [T]>, BadRange> {
+    pub(crate) fn part(&self) -> Result<Part<'a, &'a [T]>, BadRange> {
         let range = self.range.check(self.buffer.len())?;
         Ok(Part {
+            usage: self.usage,
             offset: range.start * size_of::<T>(),
             elements: &self.buffer[range],
         })
@@ -83,14 +98,23 @@ impl<'a, T> DeviceSlice<'a, T> {
 }
 
 impl<'a, T> DeviceSliceMut<'a, T> {
-    pub(super) fn new(buffer: &'a mut [T], range: &impl RangeBounds<usize>) -> Self {
+    pub(super) fn new(
+        buffer: &'a mut [T],
+        usage: &'a Arc<Usage>,
+        range: &impl RangeBounds<usize>,
+    ) -> Self {
         let range = UncheckedRange::new(range, buffer.len());
-        Self { buffer, range }
+        Self {
+            buffer,
+            usage,
+            range,
+        }
     }
 
-    pub(crate) fn into_part(self) -> Result<Part<&'a mut [T]>, BadRange> {
+    pub(crate) fn into_part(self) -> Result<Part<'a, &'a mut [T]>, BadRange> {
         let range = self.range.check(self.buffer.len())?;
         Ok(Part {
+            usage: self.usage,
             offset: range.start * size_of::<T>(),
             elements: &mut self.buffer[range],
         })
@@ -99,6 +123,7 @@ impl<'a, T> DeviceSliceMut<'a, T> {
     pub(crate) fn reborrow(&mut self) -> DeviceSliceMut<'_, T> {
         DeviceSliceMut {
             buffer: self.buffer,
+            usage: self.usage,
             range: self.range,
         }
     }
@@ -106,6 +131,7 @@ impl<'a, T> DeviceSliceMut<'a, T> {
     pub(crate) fn read_only(&self) -> DeviceSlice<'_, T> {
         DeviceSlice {
             buffer: self.buffer,
+            usage: self.usage,
             range: self.range,
         }
     }
@@ -113,6 +139,7 @@ impl<'a, T> DeviceSliceMut<'a, T> {
     pub(crate) fn into_read_only(self) -> DeviceSlice<'a, T> {
         DeviceSlice {
             buffer: self.buffer,
+            usage: self.usage,
             range: self.range,
         }
     }

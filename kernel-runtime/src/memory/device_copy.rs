@@ -64,6 +64,10 @@ impl Layout {
         }
     }
 
+    pub(crate) const fn may_have_padding(&self) -> bool {
+        !self.plain && self.grain.is_none()
+    }
+
     const fn of_number<T>(scalar: Option<Scalar>) -> Self {
         let size = size_of::<T>();
         let grain = if size < WIDEST_GRAIN {
@@ -170,7 +174,7 @@ pub(crate) fn same_bits<T: DeviceCopy>(left: &T, right: &T) -> bool {
     // SAFETY: only called for types without padding, whose bytes are all initialised.
     let bytes =
         |value: *const T| unsafe { std::slice::from_raw_parts(value.cast::<u8>(), size_of::<T>()) };
-    (T::LAYOUT.plain || T::LAYOUT.grain.is_some()) && bytes(left) == bytes(right)
+    !T::LAYOUT.may_have_padding() && bytes(left) == bytes(right)
 }
 
 mod sealed {

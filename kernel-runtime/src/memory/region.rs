@@ -1,6 +1,9 @@
 //! The global memory behind one argument of a launch.
 
-use super::{Data, DeviceCopy, Layout};
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::{Data, DeviceCopy, Layout, Usage};
 
 /// Where a buffer argument lies and what it holds.
 #[derive(Debug)]
@@ -9,7 +12,11 @@ pub struct Region {
     pub(crate) bytes: usize,
     /// How many bytes into its `DeviceBuffer` it starts: whole elements, and 0 for host memory.
     pub(crate) buffer_offset: usize,
+    /// That of its `DeviceBuffer`.
+    pub(crate) usage: Option<Arc<Usage>>,
     pub(crate) element: Layout,
+    /// Otherwise it is one element.
+    pub(crate) is_slice: bool,
     pub(crate) writable: bool,
     /// The one width of every access during the launch, or 0 if accesses take a lock.
     pub(super) grain: usize,
@@ -27,9 +34,24 @@ impl Region {
             start,
             bytes: T::bytes(data),
             buffer_offset: 0,
+            usage: None,
             element,
+            is_slice: size_of_val(&data) > size_of::<usize>(),
             writable,
             grain,
+        }
+    }
+
+    /// Which bytes of its `DeviceBuffer` it is.
+    pub(crate) fn bytes_of_buffer(&self) -> Range<usize> {
+        self.buffer_offset..self.buffer_offset + self.bytes
+    }
+
+    /// Notes a launch that the checker doesn't see, and that may write any of it.
+    #[inline]
+    pub(crate) fn assume_written(&self) {
+        if let Some(usage) = self.usage.as_ref().filter(|_| self.writable) {
+            usage.assume_written(self.bytes_of_buffer());
         }
     }
 

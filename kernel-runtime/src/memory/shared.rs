@@ -95,6 +95,11 @@ impl SharedMemory {
         start
     }
 
+    /// The array with this number.
+    pub(crate) fn array(&self, number: usize) -> SharedArray {
+        self.arrays.borrow()[number]
+    }
+
     /// Calls `found` with the number of the array that holds these bytes, the array, and the offset.
     #[inline]
     pub(crate) fn locate<R>(

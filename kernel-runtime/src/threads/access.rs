@@ -97,7 +97,7 @@ impl<'a> Cx<'a> {
     /// Reads from a kernel's read-only parameter.
     #[inline(always)]
     pub fn read<'v, T: ?Sized>(self, place: &'v T, spot: &'static Spot) -> &'v T {
-        if self.block.watcher.is_some() {
+        if self.block.interests.read_only_memory {
             self.observe(
                 AccessKind::Load,
                 std::ptr::from_ref(place).addr(),

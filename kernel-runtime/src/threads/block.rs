@@ -4,7 +4,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 
 use super::warp::Warps;
 use crate::diagnostic::Spot;
-use crate::engine::observer::{Event, Watcher};
+use crate::engine::observer::{Event, Interests, Watcher};
 use crate::engine::{Arrival, BlockId, Resident, Worker};
 
 /// Why a thread last stopped. Only meaningful between rounds.
@@ -76,6 +76,8 @@ pub(super) struct Block<'a> {
     /// Grows whenever something happens that could end a spin.
     pub(super) changes: Cell<u64>,
     pub(super) watcher: Option<RefCell<Box<dyn Watcher>>>,
+    /// None without a watcher.
+    pub(super) interests: Interests,
 }
 
 impl<'a> Block<'a> {
@@ -94,6 +96,7 @@ impl<'a> Block<'a> {
                 last_polled: Cell::new(0),
             }
         };
+        let watcher = worker.plan().observer.map(|observer| observer.watcher());
         Self {
             resident: Resident::new(worker),
             threads: (0..shape.volume()).map(thread).collect(),
@@ -108,10 +111,8 @@ impl<'a> Block<'a> {
             turns: Cell::new(0),
             hooked: Cell::new(false),
             changes: Cell::new(0),
-            watcher: worker
-                .plan()
-                .observer
-                .map(|observer| RefCell::new(observer.watcher())),
+            interests: (watcher.as_ref()).map_or_else(Interests::default, |it| it.interests()),
+            watcher: watcher.map(RefCell::new),
         }
     }
 
@@ -127,6 +128,14 @@ impl<'a> Block<'a> {
     pub(super) fn tell(&self, event: impl FnOnce() -> Event) {
         if let Some(watcher) = &self.watcher {
             self.tell_watcher(watcher, event());
+        }
+    }
+
+    /// Tells of one thread's way through the code, if the watcher cares.
+    #[inline(always)]
+    pub(super) fn tell_flow(&self, event: impl FnOnce() -> Event) {
+        if self.interests.control_flow {
+            self.tell(event);
         }
     }
 

@@ -32,10 +32,10 @@ impl Drop for InLoop<'_> {
     #[inline(always)]
     fn drop(&mut self) {
         // No thread is running when a failed launch drops those that were suspended.
-        if self.0.watcher.is_some()
+        if self.0.interests.control_flow
             && let Some(thread) = self.0.running.get()
         {
-            self.0.tell(|| Event::LoopLeft { thread });
+            self.0.tell_flow(|| Event::LoopLeft { thread });
         }
     }
 }
@@ -156,7 +156,7 @@ impl<'a> Cx<'a> {
     /// Begins an arm of a `match` or an `if let`.
     #[inline(always)]
     pub fn arm(self, way: u32, spot: &'static Spot) {
-        self.block.tell(|| Event::Branch {
+        self.block.tell_flow(|| Event::Branch {
             by: self.arrival(spot),
             way,
         });
@@ -165,7 +165,8 @@ impl<'a> Cx<'a> {
     /// Enters a loop, until the result is dropped.
     #[inline(always)]
     pub fn enter_loop(self, spot: &'static Spot) -> InLoop<'a> {
-        self.block.tell(|| Event::LoopEntered(self.arrival(spot)));
+        self.block
+            .tell_flow(|| Event::LoopEntered(self.arrival(spot)));
         InLoop(self.block)
     }
 
@@ -173,7 +174,7 @@ impl<'a> Cx<'a> {
     #[inline(always)]
     pub fn turn(self, spot: &'static Spot) {
         self.count_turn(spot);
-        self.block.tell(|| Event::Turn(self.arrival(spot)));
+        self.block.tell_flow(|| Event::Turn(self.arrival(spot)));
     }
 
     #[inline(always)]

@@ -26,7 +26,7 @@ pub fn run_plain(plan: &Plan<'_>, body: impl Fn(Cx<'_>) + Sync) -> Result<(), Fi
             for &thread in &order {
                 block.running.set(Some(thread as usize));
                 body(Cx::new(&block, thread as usize));
-                block.tell(|| Event::ThreadEnded {
+                block.tell_flow(|| Event::ThreadEnded {
                     thread: thread as usize,
                 });
             }

@@ -47,7 +47,7 @@ impl Block<'_> {
                 })
             });
         }
-        self.tell(|| Event::ThreadEnded { thread });
+        self.tell_flow(|| Event::ThreadEnded { thread });
     }
 
     /// The state from which a seeded launch shuffles this block's threads.

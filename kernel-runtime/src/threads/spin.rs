@@ -6,6 +6,7 @@ use super::Cx;
 use super::block::{State, Stuck};
 use super::sync::Suspend;
 use crate::diagnostic::Spot;
+use crate::engine::observer::Event;
 
 const TURNS_BETWEEN_YIELDS: u32 = 32;
 
@@ -32,9 +33,11 @@ pub struct Spin<'a> {
 }
 
 impl<'a> Cx<'a> {
-    /// Enters such a loop.
+    /// Enters such a loop. It `retries` if it holds a compare-and-swap.
     #[inline(always)]
-    pub fn spin(self, spot: &'static Spot, calls_functions: bool) -> Spin<'a> {
+    pub fn spin(self, spot: &'static Spot, calls_functions: bool, retries: bool) -> Spin<'a> {
+        let thread = self.thread as usize;
+        self.block.tell(|| Event::SpinEntered { thread, retries });
         Spin {
             cx: self,
             spot,
@@ -115,6 +118,10 @@ impl Spin<'_> {
 impl Drop for Spin<'_> {
     #[inline(always)]
     fn drop(&mut self) {
+        let (block, thread) = (self.cx.block, self.cx.thread as usize);
+        if block.watcher.is_some() && !std::thread::panicking() {
+            block.tell(|| Event::SpinLeft { thread });
+        }
         if self.changes.is_some() {
             self.cx.own().stuck.set(None);
         }

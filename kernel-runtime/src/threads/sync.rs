@@ -49,7 +49,7 @@ impl Cx<'_> {
                 .diverged(first, Divergence::Elsewhere(arrival)),
         }
         barrier.arrived.set(barrier.arrived.get() + 1);
-        self.block.tell(|| Event::BarrierReached {
+        self.block.tell_flow(|| Event::BarrierReached {
             thread: arrival.thread,
         });
         self.suspend(State::AtBarrier)

@@ -261,7 +261,7 @@ impl Block<'_> {
                 self.complete(call, warp, present);
                 done |= present;
                 if present == live {
-                    self.tell(|| Event::WarpConverged { thread: warp.0 });
+                    self.tell_flow(|| Event::WarpConverged { thread: warp.0 });
                 }
             } else {
                 incomplete.get_or_insert((call, call.mask & live & !present));
@@ -310,7 +310,7 @@ impl Block<'_> {
             }
             _ => self.tell(|| Event::WarpSynced {
                 by: call.by,
-                lanes: present,
+                lanes: call.mask,
             }),
         }
     }

@@ -79,7 +79,11 @@ impl Rewriter<'_> {
                     quote_spanned!(span=> #place, #rt::operations::#operation, #operand,),
                 )
             }
-            Builtin::Atomic(_) => ("atomic_cas", quote!(#(#args,)*)),
+            Builtin::Atomic(_) => {
+                let [expected, value] = [args[1], args[2]].map(|it| quote!(#it).to_string());
+                self.swaps += usize::from(expected != value);
+                ("atomic_cas", quote!(#(#args,)*))
+            }
             Builtin::AtomicLoad => ("atomic_load", quote!(#(#args,)*)),
             Builtin::AtomicStore => ("atomic_store", quote!(#(#args,)*)),
             Builtin::FenceDevice => ("fence_device", quote!()),
@@ -87,6 +91,12 @@ impl Rewriter<'_> {
             Builtin::Nanosleep => ("nanosleep", quote!(#(#args,)*)),
         };
         self.meetings += usize::from(builtin.suspends());
+        self.summary.extend(match builtin {
+            Builtin::SyncWarp => Some(quote!(#rt::UsesWarpSync)),
+            Builtin::FenceBlock => Some(quote!(#rt::UsesBlockFence)),
+            Builtin::FenceDevice => Some(quote!(#rt::UsesDeviceFence)),
+            _ => None,
+        });
         let (method, wait) = (
             named(method),
             builtin.suspends().then(|| quote_spanned!(span=> .await)),

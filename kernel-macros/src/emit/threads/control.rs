@@ -120,7 +120,7 @@ impl Rewriter<'_> {
             Expr::ForLoop(_) => "for",
             _ => "loop",
         };
-        let scope = self.scopes.open();
+        let (scope, swaps) = (self.scopes.open(), self.swaps);
         let (extent, body) = match it {
             Expr::While(it) => {
                 let extent = Extent {
@@ -155,6 +155,7 @@ impl Rewriter<'_> {
                 waits,
                 open_ended,
                 counted: self.meetings > meetings,
+                retries: self.swaps > swaps,
             },
         );
         Some(verbatim(
@@ -169,6 +170,7 @@ impl Rewriter<'_> {
             waits,
             open_ended,
             counted,
+            retries,
         } = turns;
         let (cx, spot, span) = (cx(), self.spots.at(extent, keyword), glue(extent.first));
         let mut before = quote_spanned!(span=> let _in_loop = #cx.enter_loop(#spot););
@@ -182,8 +184,10 @@ impl Rewriter<'_> {
             Waiting::No => None,
             Waiting::Maybe => Some(quote_spanned!(span=> #cx.should_yield(#open_ended))),
             Waiting::Spin { calls_functions } => {
+                let rt = self.rt;
+                self.summary.push(quote_spanned!(span=> #rt::UsesSpinWait));
                 before.extend(
-                    quote_spanned!(span=> let mut spin = #cx.spin(#spot, #calls_functions);),
+                    quote_spanned!(span=> let mut spin = #cx.spin(#spot, #calls_functions, #retries);),
                 );
                 Some(quote_spanned!(span=> spin.should_yield()))
             }
@@ -247,6 +251,8 @@ struct Turns {
     open_ended: bool,
     /// Threads may meet in it, so they must agree on the turn.
     counted: bool,
+    /// It holds a compare-and-swap, by which a thread may end it alone.
+    retries: bool,
 }
 
 fn has_let(condition: &Expr) -> bool {

@@ -54,6 +54,8 @@ struct Rewriter<'a> {
     summary: Vec<TokenStream>,
     /// How often the code so far may wait for other threads, calls included.
     meetings: usize,
+    /// How many `atomicCAS` so far may change memory.
+    swaps: usize,
     polls: bool,
 }
 
@@ -103,6 +105,7 @@ pub(super) fn form(
         bound_positions: Vec::new(),
         summary: Vec::new(),
         meetings: 0,
+        swaps: 0,
         polls: false,
     };
     let mut patterns = Vec::new();

@@ -1,0 +1,232 @@
+//! Order that fences and atomics carry from thread to thread.
+//!
+//! A fence *releases* what its thread has done and learnt. The thread's later atomic writes
+//! *publish* that at their location, where read-modify-writes keep it and a store replaces it. An
+//! atomic read *sees* what is published, and the reader's next fence *acquires* it. Between blocks
+//! both fences must be the device's. Threads that meet at a barrier pool all three.
+
+use std::collections::BTreeMap;
+
+use super::clock::Clock;
+use super::record::{Record, Role};
+use crate::engine::observer::{AccessKind, FenceScope, Memory};
+use crate::engine::warp::{WARP, lanes};
+
+/// Whose accesses an entry of a clock covers, up to its time.
+#[derive(Clone, Copy)]
+pub(super) enum Party {
+    Thread(usize),
+    Warp(usize),
+    Block,
+    /// The thread's atomic writes to one place. The write that publishes comes after the fence,
+    /// yet is ordered before its readers too: the last block may reset the counter of tickets.
+    Publisher(usize, Place),
+}
+
+impl Party {
+    pub fn key(self, block: u64) -> u128 {
+        let (place, slot) = match self {
+            Self::Block => (0, 0),
+            Self::Warp(warp) => (0, 1 + warp),
+            Self::Thread(thread) => (0, 1 << 15 | thread),
+            Self::Publisher(thread, place) => (place.number(), thread),
+        };
+        u128::from(place) << 64 | u128::from(block << 16 | slot as u64)
+    }
+}
+
+/// The bytes of one atomic, or of one cell.
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    pub memory: Memory,
+    pub offset: usize,
+    pub bytes: usize,
+}
+
+impl Place {
+    /// Never 0.
+    pub fn number(self) -> u64 {
+        let memory = match self.memory {
+            Memory::Global(number) => 2 * number + 1,
+            Memory::Shared(number) => 2 * number + 2,
+        };
+        (memory as u64) << 48 | (self.offset as u64) << 2 | u64::from(self.bytes.ilog2())
+    }
+
+    /// The atomics that would hold its first byte.
+    fn atomics(self) -> impl Iterator<Item = Self> {
+        [1, 2, 4, 8].into_iter().map(move |bytes| Self {
+            offset: self.offset / bytes * bytes,
+            bytes,
+            ..self
+        })
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Published {
+    to_device: Clock,
+    /// Empty unless the kernel has a block's fence.
+    to_block: BTreeMap<u64, Clock>,
+}
+
+impl Published {
+    pub fn is_empty(&self) -> bool {
+        self.to_device.is_empty() && self.to_block.is_empty()
+    }
+}
+
+#[derive(Clone, Default)]
+struct Scoped {
+    device: Clock,
+    block: Clock,
+}
+
+impl Scoped {
+    fn join(&mut self, other: &Self) {
+        self.device.join(&other.device);
+        self.block.join(&other.block);
+    }
+
+    fn is_empty(&self) -> bool {
+        self.device.is_empty() && self.block.is_empty()
+    }
+}
+
+#[derive(Clone, Default)]
+struct Knowledge {
+    acquired: Clock,
+    seen: Scoped,
+    released: Scoped,
+}
+
+impl Knowledge {
+    fn join(&mut self, other: &Self) {
+        self.acquired.join(&other.acquired);
+        self.seen.join(&other.seen);
+        self.released.join(&other.released);
+    }
+}
+
+/// What the threads of one block know.
+#[derive(Default)]
+pub(super) struct Chains {
+    common: Knowledge,
+    /// What each has added since the last barrier, up to the last one that has added anything.
+    threads: Vec<Knowledge>,
+}
+
+impl Chains {
+    pub fn clear(&mut self) {
+        self.common = Knowledge::default();
+        self.threads.clear();
+    }
+
+    fn own(&mut self, thread: usize) -> &mut Knowledge {
+        if self.threads.len() <= thread {
+            self.threads.resize_with(thread + 1, Knowledge::default);
+        }
+        &mut self.threads[thread]
+    }
+
+    fn known_to(&self, thread: usize) -> impl Iterator<Item = &Knowledge> {
+        self.threads.get(thread).into_iter().chain([&self.common])
+    }
+
+    pub fn pool_block(&mut self) {
+        for thread in self.threads.drain(..) {
+            self.common.join(&thread);
+        }
+    }
+
+    pub fn pool_lanes(&mut self, first_thread: usize, named: u32) {
+        if self.threads.len() > first_thread {
+            let mut pool = Knowledge::default();
+            lanes(named).for_each(|lane| pool.join(self.own(first_thread + lane)));
+            lanes(named).for_each(|lane| *self.own(first_thread + lane) = pool.clone());
+        }
+    }
+
+    /// `local` is what the thread follows within its block. `block_fences` is whether the kernel
+    /// has any, and so whether anything is ever acquired by that scope.
+    pub fn fence(&mut self, thread: usize, scope: FenceScope, local: &Clock, block_fences: bool) {
+        let mut acquired = Clock::default();
+        for known in self.known_to(thread) {
+            acquired.join(&known.acquired);
+            acquired.join(&known.seen.block);
+            if scope == FenceScope::Device {
+                acquired.join(&known.seen.device);
+            }
+        }
+        acquired.join(local);
+        let own = self.own(thread);
+        if scope == FenceScope::Device {
+            own.seen.device = Clock::default();
+            own.released.device = acquired.clone();
+        }
+        if block_fences {
+            own.seen.block = Clock::default();
+            own.released.block = acquired.clone();
+        }
+        own.acquired = acquired;
+    }
+
+    /// Whether the thread's atomic writes publish anything.
+    pub fn has_released(&self, thread: usize) -> bool {
+        self.known_to(thread).any(|it| !it.released.is_empty())
+    }
+
+    /// An atomic at `place`, which `me` records.
+    pub fn atomic(&mut self, me: &Record, kind: AccessKind, place: Place, at: &mut Published) {
+        let thread = usize::from(me.thread);
+        if kind == AccessKind::AtomicStore {
+            *at = Published::default();
+        } else {
+            let seen = &mut self.own(thread).seen;
+            seen.device.join(&at.to_device);
+            if let Some(clock) = at.to_block.get(&me.block) {
+                seen.block.join(clock);
+            }
+        }
+        if kind == AccessKind::AtomicLoad {
+            return;
+        }
+        let publish = |target: &mut Clock, released: &Clock| {
+            target.join(released);
+            target.raise(Party::Publisher(thread, place).key(me.block), me.time + 1);
+        };
+        for Knowledge { released, .. } in self.known_to(thread) {
+            if !released.device.is_empty() {
+                publish(&mut at.to_device, &released.device);
+            }
+            if !released.block.is_empty() {
+                publish(at.to_block.entry(me.block).or_default(), &released.block);
+            }
+        }
+    }
+
+    pub fn has_acquired(&self, thread: usize, other: &Record, cell: Option<Place>) -> bool {
+        self.known_to(thread)
+            .any(|known| covers(&known.acquired, other, cell))
+    }
+
+    pub fn has_seen(&self, thread: usize, other: &Record, cell: Option<Place>) -> bool {
+        self.known_to(thread).any(|Knowledge { seen, .. }| {
+            covers(&seen.device, other, cell) || covers(&seen.block, other, cell)
+        })
+    }
+}
+
+fn covers(clock: &Clock, other: &Record, cell: Option<Place>) -> bool {
+    let thread = usize::from(other.thread);
+    let by = |party: Party| other.time < clock.get(party.key(other.block));
+    let as_publisher = |cell: Place| {
+        matches!(other.role, Role::AtomicWrite | Role::EarlierWrite)
+            && cell.atomics().any(|at| by(Party::Publisher(thread, at)))
+    };
+    !clock.is_empty()
+        && (by(Party::Thread(thread))
+            || by(Party::Block)
+            || by(Party::Warp(thread / WARP))
+            || cell.is_some_and(as_publisher))
+}

@@ -1,0 +1,154 @@
+//! Vector clocks that share their structure.
+//!
+//! A lock that a million threads pass on carries a clock of a million entries, so a copy at each
+//! release would be quadratic. This one is a persistent Patricia tree (Okasaki and Gill, "Fast
+//! Mergeable Integer Maps"): a copy is free, and a join visits only the paths that differ.
+
+use std::sync::Arc;
+
+/// A leaf holds the keys that differ only in this many low bits.
+const LEAF_BITS: u32 = 3;
+const LEAF: usize = 1 << LEAF_BITS;
+
+/// A map from keys below 2¹²⁷ to times, 0 where none is given.
+#[derive(Clone, Default)]
+pub(super) struct Clock(Option<Arc<Node>>);
+
+struct Node {
+    /// Any key in it; they all agree above the low `bits`.
+    key: u128,
+    bits: u32,
+    body: Body,
+}
+
+#[derive(Clone)]
+enum Body {
+    Times([u64; LEAF]),
+    Halves([Arc<Node>; 2]),
+}
+
+impl Clock {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.0.is_none()
+    }
+
+    pub fn get(&self, key: u128) -> u64 {
+        let mut next = self.0.as_deref();
+        while let Some(node) = next.filter(|node| node.covers(key)) {
+            match &node.body {
+                Body::Times(times) => return times[key as usize % LEAF],
+                Body::Halves(halves) => next = Some(&halves[node.half_of(key)]),
+            }
+        }
+        0
+    }
+
+    /// Makes the time of `key` at least `time`.
+    pub fn raise(&mut self, key: u128, time: u64) {
+        if self.get(key) < time {
+            let mut times = [0; LEAF];
+            times[key as usize % LEAF] = time;
+            self.join(&Self(Some(Node::new(key, LEAF_BITS, Body::Times(times)))));
+        }
+    }
+
+    /// Takes the later time for each key.
+    #[inline]
+    pub fn join(&mut self, other: &Self) {
+        if let Some(theirs) = &other.0 {
+            self.0 = Some(match &self.0 {
+                Some(ours) => join(ours, theirs),
+                None => Arc::clone(theirs),
+            });
+        }
+    }
+}
+
+impl Node {
+    fn new(key: u128, bits: u32, body: Body) -> Arc<Self> {
+        Arc::new(Self { key, bits, body })
+    }
+
+    fn covers(&self, key: u128) -> bool {
+        (key ^ self.key) >> self.bits == 0
+    }
+
+    fn half_of(&self, key: u128) -> usize {
+        (key >> (self.bits - 1)) as usize & 1
+    }
+
+    fn holds(&self, body: &Body) -> bool {
+        match (&self.body, body) {
+            (Body::Times(ours), Body::Times(theirs)) => ours == theirs,
+            (Body::Halves([a, b]), Body::Halves([c, d])) => Arc::ptr_eq(a, c) && Arc::ptr_eq(b, d),
+            _ => false,
+        }
+    }
+}
+
+fn join(one: &Arc<Node>, other: &Arc<Node>) -> Arc<Node> {
+    if Arc::ptr_eq(one, other) {
+        return Arc::clone(one);
+    }
+    // Of two equal nodes the same one always wins, so that clocks come to share it.
+    let rank = |node: &Arc<Node>| (node.bits, Arc::as_ptr(node));
+    let (wide, narrow) = if rank(one) > rank(other) {
+        (one, other)
+    } else {
+        (other, one)
+    };
+    if !wide.covers(narrow.key) {
+        let mut halves = [Arc::clone(wide), Arc::clone(narrow)];
+        if wide.key > narrow.key {
+            halves.reverse();
+        }
+        let bits = (wide.key ^ narrow.key).ilog2() + 1;
+        return Node::new(wide.key, bits, Body::Halves(halves));
+    }
+    let body = match (&wide.body, &narrow.body) {
+        (Body::Times(ours), Body::Times(theirs)) => {
+            Body::Times(std::array::from_fn(|at| ours[at].max(theirs[at])))
+        }
+        (Body::Halves([a, b]), Body::Halves([c, d])) if wide.bits == narrow.bits => {
+            Body::Halves([join(a, c), join(b, d)])
+        }
+        (Body::Halves([low, high]), _) => Body::Halves(match wide.half_of(narrow.key) {
+            0 => [join(low, narrow), Arc::clone(high)],
+            _ => [Arc::clone(low), join(high, narrow)],
+        }),
+        (Body::Times(_), Body::Halves(_)) => unreachable!("a leaf is narrower than any branch"),
+    };
+    match [wide, narrow].into_iter().find(|node| node.holds(&body)) {
+        Some(same) => Arc::clone(same),
+        None => Node::new(wide.key, wide.bits, body),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use super::*;
+    use crate::engine::shuffled::scramble;
+
+    #[test]
+    fn clocks_agree_with_plain_maps() {
+        let key = |random: u64| u128::from(random % 40) << (random / 40 % 3 * 50);
+        let mut pairs = vec![(Clock::default(), BTreeMap::<u128, u64>::new()); 6];
+        for step in 0..2000 {
+            let [target, source, at, time] = [0, 1, 2, 3].map(|part| scramble(step * 4 + part));
+            let (mut clock, mut map) = pairs[source as usize % 6].clone();
+            clock.raise(key(at), time % (step + 1));
+            let entry = map.entry(key(at)).or_default();
+            *entry = (*entry).max(time % (step + 1));
+            let (ours, expected) = &mut pairs[target as usize % 6];
+            ours.join(&clock);
+            for key in (0..120).map(key) {
+                let time = expected.entry(key).or_default();
+                *time = (*time).max(map.get(&key).copied().unwrap_or(0));
+                assert_eq!(ours.get(key), *time);
+            }
+        }
+    }
+}

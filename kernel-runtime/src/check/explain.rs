@@ -1,0 +1,299 @@
+//! The words of the checker's findings, races within a launch apart.
+
+use std::fmt::Write;
+use std::ops::Range;
+
+use super::chains::Place;
+use super::footprint::use_of;
+use super::record::{Record, Role};
+use super::sites::Site;
+use super::tally::{Distance, Mistake, Named, Occurrence, Tally};
+use crate::diagnostic::{Finding, FindingKind, ThreadId};
+use crate::engine::observer::{Access, Memory};
+use crate::engine::warp::WARP;
+use crate::engine::{Arrival, BlockId, Resident};
+use crate::memory::{Layout, Touch, Use};
+
+/// A thread, and what it did where.
+#[derive(Clone, Copy)]
+pub(super) struct Actor {
+    pub block: u64,
+    pub thread: usize,
+    pub role: Role,
+    pub site: Site,
+}
+
+impl Actor {
+    pub fn of(record: &Record, site: Site) -> Self {
+        Self {
+            block: record.block,
+            thread: record.thread.into(),
+            role: record.role,
+            site,
+        }
+    }
+
+    pub fn id(&self, block: &Resident<'_>) -> ThreadId {
+        ThreadId {
+            block: BlockId::of(self.block, block.plan.grid).index,
+            ..block.thread(self.thread)
+        }
+    }
+
+    pub fn how(&self) -> Use {
+        Use {
+            writes: self.role.writes(),
+            atomic: matches!(self.role, Role::AtomicRead | Role::AtomicWrite),
+        }
+    }
+}
+
+pub(super) fn participle(how: Use) -> &'static str {
+    match (how.writes, how.atomic) {
+        (false, false) => "read",
+        (true, false) => "written",
+        (false, true) => "read atomically",
+        (true, true) => "written atomically",
+    }
+}
+
+/// A buffer or a shared array, as its declaration has it.
+pub(super) struct Declared {
+    pub named: Named,
+    /// Of an element if it is a slice, and otherwise of the whole.
+    layout: Layout,
+    is_slice: bool,
+}
+
+impl Declared {
+    pub fn of(block: &Resident<'_>, memory: Memory) -> Self {
+        let (name, layout, is_slice) = match memory {
+            Memory::Global(number) => {
+                let buffer = block.plan.buffers[number];
+                (buffer.name, buffer.region.element, buffer.region.is_slice)
+            }
+            Memory::Shared(number) => {
+                let array = block.shared.array(number);
+                (array.declaration.name, array.layout, array.dynamic)
+            }
+        };
+        Self {
+            named: Named { name, memory },
+            layout,
+            is_slice,
+        }
+    }
+
+    /// The element that holds this byte, as in ``shared `tile[3][4]` ``.
+    pub fn element(&self, mut offset: usize) -> String {
+        let mut text = match self.named.memory {
+            Memory::Global(_) => format!("global `{}", self.named.name),
+            Memory::Shared(_) => format!("shared `{}", self.named.name),
+        };
+        let outermost = Some(&self.layout).filter(|_| self.is_slice);
+        for element in std::iter::successors(outermost.or(self.layout.element), |it| it.element) {
+            let _ = write!(text, "[{}]", offset / element.size);
+            offset %= element.size;
+        }
+        text + "`"
+    }
+}
+
+/// Says where the kernel called the device functions that hold these sites.
+pub(super) fn with_calls(mut finding: Finding, sites: &[Site]) -> Finding {
+    let note = |site: &Site| {
+        let (call, here) = (&site.call?.location, site.location());
+        Some(format!(
+            "line {} is in `{}`, reached from line {} of the kernel",
+            here.line, here.source.function, call.line
+        ))
+    };
+    let mut notes: Vec<_> = sites.iter().filter_map(note).collect();
+    notes.dedup();
+    for note in notes {
+        finding = finding.note(note);
+    }
+    finding
+}
+
+fn once(block: &Resident<'_>, thread: usize, offset: usize) -> Occurrence {
+    Occurrence {
+        block: block.id.get().number,
+        thread,
+        offset,
+        distance: Distance::Warp,
+        count: 1,
+    }
+}
+
+/// `unwritten` are the bytes of the access that nothing has written, in order.
+pub(super) fn uninitialized_read(
+    tally: &mut Tally,
+    block: &Resident<'_>,
+    access: &Access,
+    unwritten: &[Range<usize>],
+) {
+    let (declared, site) = (Declared::of(block, access.memory), Site::of(&access.by));
+    // Writing a struct field by field leaves its padding out, and an exchange mostly serves as a store.
+    let may_be_padding = declared.layout.may_have_padding()
+        && unwritten.iter().map(Range::len).sum::<usize>() < access.bytes;
+    if may_be_padding || site.spot.name == "atomicExch" {
+        return;
+    }
+    let (kind, offset) = (FindingKind::UninitializedRead, unwritten[0].start);
+    let mistake = Mistake {
+        kind,
+        buffer: Some(declared.named),
+        sites: [site; 2],
+    };
+    tally.note(mistake, once(block, access.by.thread, offset), || {
+        let (element, thread) = (declared.element(offset), block.thread(access.by.thread));
+        let message = format!("read of uninitialized {element} in kernel `{}`", block.plan.kernel);
+        let label = format!("read by {thread}, and nothing has written it");
+        let finding = Finding::new(kind, message).at(site.location(), Some(thread), label);
+        with_calls(finding, &[site]).help(match access.memory {
+            Memory::Shared(_) => "shared memory starts with garbage: write every element that is read, with zeros where there is no data, and then call `__syncthreads()`",
+            Memory::Global(_) => "`DeviceBuffer::uninit` leaves garbage: write the element first, or make the buffer with `DeviceBuffer::zeroed`",
+        })
+    });
+}
+
+pub(super) fn stream_race(
+    tally: &mut Tally,
+    block: &Resident<'_>,
+    access: &Access,
+    offset: usize,
+    rival: &Touch,
+    on_stream: bool,
+) {
+    let (declared, site) = (Declared::of(block, access.memory), Site::of(&access.by));
+    let kind = FindingKind::StreamRace;
+    let mistake = Mistake {
+        kind,
+        buffer: Some(declared.named),
+        sites: [site; 2],
+    };
+    tally.note(mistake, once(block, access.by.thread, offset), || {
+        let (plan, thread, earlier) = (block.plan, block.thread(access.by.thread), &rival.launch);
+        let message = format!(
+            "race between streams on {} in kernel `{}`",
+            declared.element(offset),
+            plan.kernel
+        );
+        let ours = format!("{} by {thread}", participle(use_of(access.kind)));
+        let theirs = format!(
+            "{} by an earlier launch of `{}`, which may still be running",
+            participle(rival.how),
+            earlier.kernel
+        );
+        let finding = Finding::new(kind, message)
+            .at(site.location(), Some(thread), ours)
+            .also_at(rival.location, None, theirs)
+            .also_at(earlier.location, None, "the earlier launch")
+            .also_at(plan.launch, None, "this launch, which doesn't wait for it");
+        with_calls(finding, &[site]).help(if on_stream {
+            "between the launches, call `second.wait(&first.record()?)?` on their streams, or put both on one stream"
+        } else {
+            "call `synchronize()` on the earlier launch's stream first, or put both launches on it"
+        })
+    });
+}
+
+pub(super) fn exit_before_barrier(
+    tally: &mut Tally,
+    block: &Resident<'_>,
+    exit: &Arrival,
+    barrier: &Arrival,
+    count: u64,
+) {
+    let (kind, sites) = (
+        FindingKind::ExitBeforeBarrier,
+        [exit, barrier].map(Site::of),
+    );
+    let mistake = Mistake {
+        kind,
+        buffer: None,
+        sites: [sites[0]; 2],
+    };
+    let occurrence = Occurrence {
+        count,
+        ..once(block, exit.thread, 0)
+    };
+    tally.note(mistake, occurrence, || {
+        let (gone, waiter) = (block.thread(exit.thread), block.thread(barrier.thread));
+        let message = format!(
+            "threads return from kernel `{}` while others wait at `{}()`",
+            block.plan.kernel, barrier.spot.name
+        );
+        let finding = Finding::new(kind, message)
+            .at(
+                sites[0].location(),
+                Some(gone),
+                format!("{gone} returns here"),
+            )
+            .also_at(
+                sites[1].location(),
+                Some(waiter),
+                format!("thread {} waits here", waiter.thread),
+            );
+        with_calls(finding, &sites)
+            .note("the barrier opens without them, as it does on NVIDIA's cards")
+            .help("let every thread reach the barrier, and put the condition around the work alone")
+    });
+}
+
+pub(super) fn inactive_lane(tally: &mut Tally, block: &Resident<'_>, by: &Arrival, lane: u32) {
+    let (kind, site) = (FindingKind::InactiveLane, Site::of(by));
+    let mistake = Mistake {
+        kind,
+        buffer: None,
+        sites: [site; 2],
+    };
+    tally.note(mistake, once(block, by.thread, 0), || {
+        let (plan, thread) = (block.plan, block.thread(by.thread));
+        let message = format!(
+            "`{}` in kernel `{}` reads lane {lane}, which takes no part",
+            by.spot.name, plan.kernel
+        );
+        let label = format!("{thread} gets an undefined value");
+        let finding = Finding::new(kind, message).at(site.location(), Some(thread), label);
+        let lanes = plan.block.volume() - by.thread / WARP * WARP;
+        with_calls(finding, &[site]).help(if lane as usize >= lanes {
+            format!("this warp has only {lanes} lanes: make the block a multiple of 32 threads, or read only lanes below {lanes}")
+        } else {
+            format!("lane {lane} has exited or is not in the mask: let it take part with a neutral value, or read only lanes that do")
+        })
+    });
+}
+
+pub(super) fn unportable_wait(
+    tally: &mut Tally,
+    block: &Resident<'_>,
+    place: Place,
+    poll: Actor,
+    write: Actor,
+) {
+    let (kind, declared) = (
+        FindingKind::UnportableWait,
+        Declared::of(block, place.memory),
+    );
+    let mistake = Mistake {
+        kind,
+        buffer: Some(declared.named),
+        sites: [poll.site; 2],
+    };
+    tally.note(mistake, once(block, poll.thread, place.offset), || {
+        let (waiter, writer) = (poll.id(block), write.id(block));
+        let message = format!(
+            "a block of kernel `{}` waits for one that may not have started",
+            block.plan.kernel
+        );
+        let label = format!("{waiter} waits for {}", declared.element(place.offset));
+        let finding = Finding::new(kind, message)
+            .at(poll.site.location(), Some(waiter), label)
+            .also_at(write.site.location(), Some(writer), format!("written by {writer}"));
+        with_calls(finding, &[poll.site, write.site])
+            .note("CUDA starts blocks in any order, and may hold one back until another has ended")
+            .help("to wait for every block, use `#[kernel(cooperative)]` and `grid_sync()`; to wait for earlier ones, number the blocks by `atomicAdd` on a counter, not by `blockIdx`")
+    });
+}

@@ -1,0 +1,181 @@
+//! What launches know of each other: the bytes of a `DeviceBuffer` that each has touched.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::record::Role;
+use crate::diagnostic::Spot;
+use crate::engine::Buffer;
+use crate::engine::observer::{Access, AccessKind};
+use crate::gpu::Issued;
+use crate::memory::{Ranges, Region, Touch, Use};
+
+/// What earlier launches mean for one argument. Ranges count from the start of its `DeviceBuffer`.
+pub(super) struct Past {
+    /// Where the argument starts.
+    start: usize,
+    /// What has been written, unless the whole argument has.
+    written: Option<Arc<Ranges>>,
+    /// What launches that may still be running do to it.
+    rivals: Vec<Arc<Touch>>,
+    on_stream: bool,
+}
+
+impl Past {
+    /// `None` if neither the past nor the future of the buffer matters to this launch.
+    pub fn of(region: &Region, stream: Option<&Issued>) -> Option<Self> {
+        let (usage, bytes) = (region.usage.as_ref()?, region.bytes_of_buffer());
+        let mut rivals = usage.unordered_with(stream, &bytes);
+        rivals.retain(|rival| region.writable || rival.how.writes);
+        let past = Self {
+            start: bytes.start,
+            written: usage.written().filter(|written| !written.contains(&bytes)),
+            rivals,
+            on_stream: stream.is_some(),
+        };
+        (past.on_stream || past.has_unwritten() || !past.rivals.is_empty()).then_some(past)
+    }
+
+    #[inline(always)]
+    pub fn has_unwritten(&self) -> bool {
+        self.written.is_some()
+    }
+
+    /// Takes from these bytes of the argument those that earlier launches wrote.
+    #[inline]
+    pub fn keep_unwritten(&self, candidates: &mut Vec<Range<usize>>) {
+        let (Some(written), start) = (&self.written, self.start) else {
+            return;
+        };
+        let in_buffer = |bytes: &Range<usize>| start + bytes.start..start + bytes.end;
+        candidates.retain(|bytes| !written.contains(&in_buffer(bytes)));
+        if !candidates.is_empty() {
+            let bytes = candidates.drain(..).flatten().map(|byte| byte..byte + 1);
+            *candidates = bytes
+                .filter(|it| !written.contains(&in_buffer(it)))
+                .collect();
+        }
+    }
+
+    /// Whether later launches need to know of such an access.
+    #[inline]
+    pub fn remembers(&self, kind: AccessKind) -> bool {
+        self.on_stream || (self.has_unwritten() && Role::of(kind).writes())
+    }
+
+    /// The latest touch that races with `access`, and the offset in the argument at which it does.
+    #[inline]
+    pub fn rival_of(&self, access: &Access) -> Option<(&Touch, usize)> {
+        if self.rivals.is_empty() {
+            return None;
+        }
+        let (how, bytes) = (use_of(access.kind), self.bytes_of(access));
+        let rivals = self.rivals.iter().rev();
+        rivals
+            .filter(|rival| rival.how.conflicts_with(how))
+            .find_map(|rival| Some((&**rival, rival.bytes.first_within(&bytes)? - self.start)))
+    }
+
+    #[inline(always)]
+    fn bytes_of(&self, access: &Access) -> Range<usize> {
+        self.start + access.offset..self.start + access.offset + access.bytes
+    }
+}
+
+pub(super) fn use_of(kind: AccessKind) -> Use {
+    Use {
+        writes: Role::of(kind).writes(),
+        atomic: !matches!(kind, AccessKind::Load | AccessKind::Store),
+    }
+}
+
+/// The bytes that each site has touched, by its number.
+#[derive(Default)]
+pub(super) struct Footprint(Vec<Vec<Trace>>);
+
+struct Trace {
+    buffer: usize,
+    kind: AccessKind,
+    spot: &'static Spot,
+    /// In no order, and merged whenever the list is full.
+    runs: Vec<Range<usize>>,
+}
+
+impl Footprint {
+    #[inline]
+    pub fn add(&mut self, buffer: usize, site: u32, access: &Access, past: &Past) {
+        let trace = self.trace(site as usize, buffer, access.kind, access.by.spot);
+        trace.add(past.bytes_of(access));
+    }
+
+    #[inline]
+    fn trace(
+        &mut self,
+        site: usize,
+        buffer: usize,
+        kind: AccessKind,
+        spot: &'static Spot,
+    ) -> &mut Trace {
+        if self.0.len() <= site {
+            self.0.resize_with(site + 1, Vec::new);
+        }
+        let traces = &mut self.0[site];
+        match (traces.iter()).position(|it| it.buffer == buffer && it.kind == kind) {
+            Some(at) => &mut traces[at],
+            None => traces.push_mut(Trace {
+                buffer,
+                kind,
+                spot,
+                runs: Vec::new(),
+            }),
+        }
+    }
+
+    pub fn absorb(&mut self, other: Self) {
+        for (site, traces) in other.0.into_iter().enumerate() {
+            for theirs in traces {
+                let ours = self.trace(site, theirs.buffer, theirs.kind, theirs.spot);
+                theirs.runs.into_iter().for_each(|run| ours.add(run));
+            }
+        }
+    }
+
+    /// Tells the buffers what the launch did. It is still running if it is on a `stream`.
+    pub fn leave_in(self, buffers: &[Buffer<'_>], stream: Option<&Arc<Issued>>) {
+        for trace in self.0.into_iter().flatten() {
+            let Some(usage) = &buffers[trace.buffer].region.usage else {
+                continue;
+            };
+            let (how, bytes) = (use_of(trace.kind), Ranges::from(trace.runs));
+            if how.writes {
+                usage.note_written(&bytes);
+            }
+            if let Some(launch) = stream {
+                usage.note_running(Touch {
+                    launch: Arc::clone(launch),
+                    location: &trace.spot.location,
+                    how,
+                    bytes,
+                });
+            }
+        }
+    }
+}
+
+impl Trace {
+    #[inline]
+    fn add(&mut self, bytes: Range<usize>) {
+        if let Some(last) = self.runs.last_mut()
+            && last.start <= bytes.start
+            && bytes.start <= last.end
+        {
+            last.end = last.end.max(bytes.end);
+            return;
+        }
+        if self.runs.len() == self.runs.capacity() {
+            Ranges::merge(&mut self.runs);
+            self.runs.reserve_exact(self.runs.len() / 2 + 64);
+        }
+        self.runs.push(bytes);
+    }
+}

@@ -1,0 +1,112 @@
+//! The checker: data races, uninitialized reads and the warnings, in one run of the threads engine.
+//!
+//! Races are judged by happens-before, so the order in which threads happen to run has no say.
+//! Each piece of writable memory has a [`history`] of the accesses that a later one could race
+//! with, kept in [`page`]s, and each block knows what its threads follow ([`order`]). As in
+//! FastTrack (Flanagan and Freund), an access is recorded as a thread and a time, not as a clock.
+
+mod cell;
+mod chains;
+mod clock;
+mod explain;
+mod footprint;
+mod history;
+mod inspector;
+mod order;
+mod page;
+mod race_report;
+mod record;
+mod sites;
+mod tally;
+mod waits;
+mod watcher;
+
+use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use footprint::{Footprint, Past};
+use page::Shadow;
+use record::Packing;
+use sites::Sites;
+use tally::Tally;
+use watcher::BlockWatcher;
+
+use crate::diagnostic::Finding;
+use crate::engine::observer::{Observer, Watcher};
+use crate::engine::{Buffer, Means, Plan};
+use crate::gpu::Issued;
+
+/// Checks one launch.
+pub(crate) struct Checker(Arc<Launch>);
+
+/// What the watchers of a launch share.
+struct Launch {
+    packing: Packing,
+    means: Means,
+    /// The threads of a block, if a block could wait for one that has not started.
+    waiting_threads: Option<usize>,
+    /// By their place in the plan.
+    buffers: Box<[Global]>,
+    stream: Option<Arc<Issued>>,
+    sites: Sites,
+    /// The latest time of any block at the even and the odd `grid_sync`s. A block may reach the
+    /// next one before another has left this one, but not the one after.
+    grid_times: [AtomicU64; 2],
+    tickets_drawn: AtomicU64,
+    results: Mutex<Results>,
+}
+
+struct Global {
+    /// Nothing in one launch can race on a read-only buffer.
+    shadow: Option<Shadow>,
+    past: Option<Past>,
+}
+
+/// What a watcher hands in when it is dropped.
+#[derive(Default)]
+struct Results {
+    tally: Tally,
+    footprint: Footprint,
+}
+
+impl Checker {
+    /// `stream` is the launch's place on one, if it names one.
+    pub fn new(plan: &Plan<'_>, means: Means, stream: Option<Issued>) -> Self {
+        let threads = plan.block.volume();
+        let global = |buffer: &Buffer<'_>| Global {
+            shadow: (buffer.region.writable).then(|| Shadow::new(buffer.region.bytes)),
+            past: Past::of(buffer.region, stream.as_ref()),
+        };
+        let may_wait = means.spin_wait && !plan.cooperative && plan.blocks() > 1;
+        Self(Arc::new(Launch {
+            packing: Packing::new(plan.blocks(), threads),
+            means,
+            waiting_threads: may_wait.then_some(threads),
+            buffers: plan.buffers.iter().map(global).collect(),
+            stream: stream.map(Arc::new),
+            sites: Sites::default(),
+            grid_times: Default::default(),
+            tickets_drawn: AtomicU64::new(0),
+            results: Mutex::default(),
+        }))
+    }
+
+    /// Everything that was found, with the `fault` that ended the launch, the root cause first.
+    pub fn finish(self, buffers: &[Buffer<'_>], fault: Option<Finding>) -> Vec<Finding> {
+        let Results { tally, footprint } = std::mem::take(&mut *self.0.results());
+        footprint.leave_in(buffers, self.0.stream.as_ref());
+        tally.into_findings(fault)
+    }
+}
+
+impl Observer for Checker {
+    fn watcher(&self) -> Box<dyn Watcher> {
+        Box::new(BlockWatcher::new(Arc::clone(&self.0)))
+    }
+}
+
+impl Launch {
+    fn results(&self) -> MutexGuard<'_, Results> {
+        self.results.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

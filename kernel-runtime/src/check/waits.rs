@@ -1,0 +1,145 @@
+//! Telling a wait for a block that is known to have started from one that is not.
+//!
+//! The verdict must not hang on whether the wait was long, since blocks mostly start in order
+//! here too. So it looks at who wrote the value that ended the loop. That block is known to have
+//! started if it drew a ticket before the waiter did, if the waiter has already seen a write of
+//! its, or if the write gave back a lock that it had taken.
+
+use std::collections::HashSet;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use super::chains::Place;
+use super::record::Record;
+use crate::engine::observer::{AccessKind, Memory};
+
+/// The atomic write that gave a location its value.
+#[derive(Clone, Copy)]
+pub(super) struct Setter {
+    write: Record,
+    /// Its block's first ticket by then.
+    ticket: Option<u64>,
+}
+
+/// A read that a loop ends on, of a value from a block that need not have started.
+#[derive(Clone, Copy)]
+pub(super) struct Wait {
+    pub poll: Record,
+    pub write: Record,
+    pub place: Place,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Spinning {
+    depth: u32,
+    /// A loop that changes memory atomically, or tries to, takes a lock or does work: it is no wait.
+    works: bool,
+    wait: Option<Wait>,
+}
+
+/// Every read-modify-write that changes global memory counts as a ticket, numbered over the launch.
+#[derive(Clone, Copy)]
+struct Tickets {
+    first: u64,
+    last: u64,
+    last_place: u64,
+}
+
+/// The waits of one block.
+pub(super) struct Waits {
+    threads: Box<[Spinning]>,
+    tickets: Option<Tickets>,
+    blocks_seen: HashSet<u64>,
+    /// The places that may be locks, and the thread that took each; any thread, if a loop did.
+    taken: HashSet<(u64, Option<u16>)>,
+}
+
+impl Waits {
+    pub fn new(threads: usize) -> Self {
+        Self {
+            threads: vec![Spinning::default(); threads].into(),
+            tickets: None,
+            blocks_seen: HashSet::new(),
+            taken: HashSet::new(),
+        }
+    }
+
+    pub fn start_block(&mut self) {
+        self.tickets = None;
+        self.blocks_seen.clear();
+        self.taken.clear();
+    }
+
+    pub fn enter(&mut self, thread: usize, retries: bool) {
+        self.threads[thread].depth += 1;
+        self.threads[thread].works |= retries;
+    }
+
+    /// Ends a loop, and returns the unportable wait that it was, if any.
+    pub fn leave(&mut self, thread: usize) -> Option<Wait> {
+        let spinning = &mut self.threads[thread];
+        spinning.depth -= 1;
+        let ended = (spinning.depth == 0).then(|| std::mem::take(spinning))?;
+        ended.wait.filter(|_| !ended.works)
+    }
+
+    /// An atomic at a place that `setter` set. Returns who has set it now.
+    pub fn atomic(
+        &mut self,
+        me: &Record,
+        kind: AccessKind,
+        place: Place,
+        changed: bool,
+        setter: Option<Setter>,
+        tickets_drawn: &AtomicU64,
+    ) -> Option<Setter> {
+        let spinning = &mut self.threads[usize::from(me.thread)];
+        let looping = spinning.depth > 0;
+        spinning.works |= looping && changed;
+        if let Memory::Shared(_) = place.memory {
+            return None;
+        }
+        if kind != AccessKind::AtomicStore {
+            self.read(me, place, setter);
+        }
+        if !changed {
+            return setter;
+        }
+        let (number, mine) = (place.number(), Some(me.thread));
+        let gives_back =
+            self.taken.contains(&(number, None)) || self.taken.contains(&(number, mine));
+        if kind == AccessKind::AtomicUpdate {
+            let last = tickets_drawn.fetch_add(1, Relaxed);
+            self.tickets = Some(Tickets {
+                first: self.tickets.map_or(last, |it| it.first),
+                last,
+                last_place: number,
+            });
+            self.taken.insert((number, mine.filter(|_| !looping)));
+        }
+        (!looping && !gives_back).then_some(Setter {
+            write: *me,
+            ticket: self.tickets.map(|it| it.first),
+        })
+    }
+
+    fn read(&mut self, me: &Record, place: Place, setter: Option<Setter>) {
+        let spinning = &mut self.threads[usize::from(me.thread)];
+        if spinning.depth == 0 {
+            return self.blocks_seen.extend(setter.map(|it| it.write.block));
+        }
+        // Adding to the very counter that is polled is an arrival, not a ticket.
+        let ours = self.tickets.filter(|it| it.last_place != place.number());
+        let has_started = |Setter { write, ticket }: &Setter| {
+            write.block == me.block
+                || self.blocks_seen.contains(&write.block)
+                || ticket
+                    .zip(ours)
+                    .is_some_and(|(theirs, ours)| theirs < ours.last)
+        };
+        spinning.wait = setter.filter(|it| !has_started(it)).map(|it| Wait {
+            poll: *me,
+            write: it.write,
+            place,
+        });
+    }
+}

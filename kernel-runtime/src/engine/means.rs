@@ -1,0 +1,49 @@
+//! The ways, barriers apart, in which a kernel's threads may synchronize.
+//!
+//! The fewer there are, the less the checker must remember. Each type here is a part of a
+//! function's [`Summary`].
+
+use super::{Summary, Survey};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Means {
+    pub warp_sync: bool,
+    pub block_fence: bool,
+    pub device_fence: bool,
+    pub spin_wait: bool,
+}
+
+impl Means {
+    #[inline(always)]
+    pub fn has_fence(self) -> bool {
+        self.block_fence || self.device_fence
+    }
+}
+
+macro_rules! parts {
+    ($($(#[$doc:meta])* $part:ident => $($means:ident),*;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug)]
+        pub struct $part;
+
+        impl Summary for $part {
+            #[inline(always)]
+            fn add_to(survey: &mut Survey) {
+                $(survey.means.$means = true;)*
+            }
+        }
+    )*};
+}
+
+parts! {
+    /// The function calls `__syncwarp`.
+    UsesWarpSync => warp_sync;
+    /// It calls `__threadfence_block`.
+    UsesBlockFence => block_fence;
+    /// It calls `__threadfence`.
+    UsesDeviceFence => device_fence;
+    /// It has a loop that only a change in memory can end.
+    UsesSpinWait => spin_wait;
+    /// It calls a recursive function, whose summary can't be had.
+    UsesAnything => warp_sync, block_fence, device_fence, spin_wait;
+}
