@@ -3,3 +3,7 @@
 #[cfg(doctest)]
 #[doc = include_str!("testing.md")]
 mod testing {}
+
+#[cfg(doctest)]
+#[doc = include_str!("execution-model.md")]
+mod execution_model {}

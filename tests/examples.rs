@@ -9,8 +9,13 @@ mod bfs;
 mod blur;
 #[path = "../examples/common/mod.rs"]
 mod common;
+#[expect(dead_code, reason = "`main` reads the command line")]
+#[path = "../examples/device_query.rs"]
+mod device_query;
 #[path = "../examples/flash_attention.rs"]
 mod flash_attention;
+#[path = "../examples/occupancy.rs"]
+mod occupancy;
 #[path = "../examples/radix_sort.rs"]
 mod radix_sort;
 #[path = "../examples/reduction.rs"]
@@ -22,6 +27,9 @@ mod sgemm;
 #[expect(dead_code, reason = "`main` writes to the current folder")]
 #[path = "../examples/tour.rs"]
 mod tour;
+#[expect(dead_code, reason = "`main` reads the command line")]
+#[path = "../examples/transpose.rs"]
+mod transpose;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -58,6 +66,43 @@ fn every_example_is_included_here() {
 #[test]
 fn bfs() {
     on_both_engines(bfs::main);
+}
+
+#[test]
+fn device_query() {
+    for card in kernel_runtime::Card::ALL {
+        let text = device_query::query(&card.name.to_lowercase()).unwrap();
+        assert!(text.starts_with(card.name), "{text}");
+        assert!(text.contains(&format!(" {}\n", card.max_resident_threads())));
+    }
+    let error = device_query::query("gtx 9000").unwrap_err();
+    assert!(error.to_string().contains("choose one of GeForce 8600 GT"));
+}
+
+#[test]
+fn occupancy() {
+    on_both_engines(occupancy::main);
+    let oldest = Gpu::new(kernel_runtime::Card::GEFORCE_8600_GT);
+    oldest.checked(false).run(occupancy::main).unwrap();
+}
+
+#[test]
+fn transpose_shows_the_counters_fall() {
+    let folder = tempdir().unwrap();
+    let forms = transpose::compare(Some(folder.path())).unwrap();
+    let figures = forms.map(|(_, profile)| {
+        let totals = profile.totals();
+        (
+            totals.global_store_sectors,
+            totals.bank_conflicts,
+            profile.advice().len(),
+        )
+    });
+    assert_eq!(
+        figures,
+        [(1_048_576, 0, 1), (131_072, 1_015_808, 1), (131_072, 0, 0)]
+    );
+    assert_eq!(folder.path().read_dir().unwrap().count(), 9);
 }
 
 #[test]

@@ -16,7 +16,10 @@ mod launch;
 mod macros;
 mod memory;
 pub mod prelude;
+mod profile;
+mod schedule;
 mod threads;
+mod wording;
 
 pub use builtins::*;
 pub use card::{Card, LimitedBy, Occupancy, RegisterAllocation};
@@ -28,6 +31,8 @@ pub use launch::{Event, Report, Stream};
 pub use macros::{DeviceCopy, device, kernel};
 pub use memory::vector::*;
 pub use memory::{DeviceBuffer, DeviceCopy, DeviceSlice, DeviceSliceMut};
+pub use profile::{Advice, AdviceKind, Counters, LineProfile, Profile};
+pub use schedule::{Placement, Schedule, Timeline, Workload};
 
 /// What generated code needs. None of it is a promise.
 #[doc(hidden)]

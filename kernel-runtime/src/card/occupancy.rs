@@ -129,16 +129,14 @@ impl Card {
             return 0;
         }
         let group = self.warp_allocation_unit.max(1);
-        let charged_warps = round_up(block_warps, group);
-        let per_warp = registers.saturating_mul(WARP_SIZE);
         let (per_block, blocks) = match self.register_allocation {
             RegisterAllocation::PerBlock => {
-                let needed = per_warp.saturating_mul(charged_warps);
-                let per_block = round_up(needed, self.register_allocation_unit);
+                let per_block = self.registers_taken(block_warps, registers);
                 (per_block, self.registers_per_multiprocessor / per_block)
             }
             RegisterAllocation::PerWarp => {
-                let per_warp = round_up(per_warp, self.register_allocation_unit);
+                let per_warp = self.registers_taken(1, registers);
+                let charged_warps = round_up(block_warps, group);
                 let warps = self.registers_per_multiprocessor / per_warp / group * group;
                 (per_warp.saturating_mul(charged_warps), warps / block_warps)
             }
@@ -150,14 +148,58 @@ impl Card {
         }
     }
 
+    fn registers_taken(&self, block_warps: usize, registers: usize) -> usize {
+        let (per_warp, unit) = (
+            registers.saturating_mul(WARP_SIZE),
+            self.register_allocation_unit,
+        );
+        match self.register_allocation {
+            RegisterAllocation::PerBlock => {
+                let charged_warps = round_up(block_warps, self.warp_allocation_unit);
+                round_up(per_warp.saturating_mul(charged_warps), unit)
+            }
+            RegisterAllocation::PerWarp => round_up(per_warp, unit).saturating_mul(block_warps),
+        }
+    }
+
     fn blocks_by_shared_memory(&self, shared_bytes: usize) -> usize {
         if shared_bytes > self.shared_bytes_with_opt_in() {
             return 0;
         }
-        let needed = shared_bytes.saturating_add(self.reserved_shared_bytes_per_block);
         self.shared_bytes_per_multiprocessor
-            .checked_div(round_up(needed, self.shared_allocation_unit))
+            .checked_div(self.shared_bytes_taken(shared_bytes))
             .unwrap_or(usize::MAX)
+    }
+
+    fn shared_bytes_taken(&self, shared_bytes: usize) -> usize {
+        let needed = shared_bytes.saturating_add(self.reserved_shared_bytes_per_block);
+        round_up(needed, self.shared_allocation_unit)
+    }
+
+    /// Shrinks a multiprocessor's limits to what is left beside `blocks` blocks.
+    pub(crate) fn take_room(
+        &mut self,
+        blocks: usize,
+        block_threads: usize,
+        registers: usize,
+        shared_bytes: usize,
+    ) {
+        let warps = block_threads.div_ceil(WARP_SIZE);
+        let (registers, shared_bytes) = (
+            self.registers_taken(warps, registers),
+            self.shared_bytes_taken(shared_bytes),
+        );
+        for (left, each) in [
+            (&mut self.max_blocks_per_multiprocessor, 1),
+            (
+                &mut self.max_threads_per_multiprocessor,
+                round_up(block_threads, WARP_SIZE),
+            ),
+            (&mut self.registers_per_multiprocessor, registers),
+            (&mut self.shared_bytes_per_multiprocessor, shared_bytes),
+        ] {
+            *left = left.saturating_sub(each.saturating_mul(blocks));
+        }
     }
 
     /// The most shared memory that any block gets: opting in never takes any away.

@@ -34,6 +34,12 @@ impl Location {
         self.source.text.get(self.span()?)
     }
 
+    /// The whole line, if the source holds it.
+    pub(crate) fn line_text(&self) -> Option<&'static str> {
+        let lines_before = self.line.checked_sub(self.source.first_line)?;
+        self.source.text.lines().nth(lines_before as usize)
+    }
+
     /// The bytes of the source's text that this covers.
     pub(super) fn span(&self) -> Option<Range<usize>> {
         let lines_before = self.line.checked_sub(self.source.first_line)? as usize;

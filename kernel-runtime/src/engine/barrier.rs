@@ -28,6 +28,12 @@ impl Trail {
         outermost_call: None,
     };
 
+    /// A hash of the calls alone.
+    #[inline(always)]
+    pub(crate) fn calls(&self) -> u32 {
+        self.calls
+    }
+
     #[inline(always)]
     pub(crate) fn on_turn(self, turn: u32) -> Self {
         Self {

@@ -30,11 +30,12 @@ impl Environment {
         let mut reader = Reader::default();
         let cards = format!("`cuda`, `cuda:N` or one of {}", Card::choices());
         let target = reader.get("KERNEL_GPU", &cards, target);
+        let checked = reader.get("KERNEL_CHECK", SWITCH, switch);
+        let profiled = reader.get("KERNEL_PROFILE", SWITCH, switch) == Some(true);
         let settings = Settings {
-            checked: reader.get("KERNEL_CHECK", SWITCH, switch),
-            profiled: reader
-                .get("KERNEL_PROFILE", SWITCH, switch)
-                .unwrap_or(false),
+            checked,
+            profiled,
+            prints_profiles: profiled,
             seed: reader.get("KERNEL_SEED", "a whole number from 0 to 2^64 - 1", seed),
             timeout: reader.get(
                 "KERNEL_TIMEOUT",

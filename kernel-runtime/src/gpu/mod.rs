@@ -44,7 +44,7 @@ use crate::diagnostic::{Error, Finding, FindingKind};
 /// | --- | --- | --- |
 /// | `KERNEL_GPU` | a card's name, such as `gtx-460` | the default `Gpu`'s card, otherwise an H100 |
 /// | `KERNEL_CHECK` | `0`, `1` | [`checked`](Self::checked) |
-/// | `KERNEL_PROFILE` | `0`, `1` | [`profiled`](Self::profiled) |
+/// | `KERNEL_PROFILE` | `0`, `1` | [`profiled`](Self::profiled), and prints each table to stderr |
 /// | `KERNEL_SEED` | a whole number | [`seed`](Self::seed) |
 /// | `KERNEL_TIMEOUT` | seconds | [`timeout`](Self::timeout) |
 /// | `KERNEL_PROGRESS` | `0`, `1` | [`progress`](Self::progress) |

@@ -9,6 +9,8 @@ pub(crate) struct Settings {
     /// `None` follows the launching crate's debug assertions.
     pub checked: Option<bool>,
     pub profiled: bool,
+    /// `KERNEL_PROFILE` is set.
+    pub prints_profiles: bool,
     pub seed: Option<u64>,
     pub timeout: Option<Duration>,
     pub progress: bool,
@@ -28,6 +30,11 @@ impl Settings {
             Some(engine) => engine == Engine::Lanes,
             None => !self.checks(debug_assertions) && !self.profiled && self.seed.is_none(),
         }
+    }
+
+    /// Forcing lanes turns the profiler off.
+    pub fn profiles(&self) -> bool {
+        self.profiled && self.engine != Some(Engine::Lanes)
     }
 
     /// Takes back an earlier choice of lanes, for a later setting that needs threads.

@@ -22,6 +22,8 @@ use crate::diagnostic::{Error, Finding};
 use crate::engine::{Buffer, Plan, Request, Survey, TimeLimit};
 use crate::gpu::{Engine, Gpu, lend_current};
 use crate::kernel::{Definition, MAX_PARAMETERS, Options, Params};
+use crate::profile::run_profiled;
+use crate::schedule::Workload;
 
 /// What `launch!` calls.
 #[inline]
@@ -73,6 +75,12 @@ impl BoundKernel<'_> {
         lend_current(|gpu| self.launch_on(gpu, call, &list[..len]))
     }
 
+    fn workload(&self, plan: &Plan<'_>) -> Workload {
+        Workload::new(plan.blocks(), plan.block.volume())
+            .registers(self.options.registers.unwrap_or(0))
+            .shared_bytes(self.survey.static_shared_bytes() + plan.dynamic_shared_bytes)
+    }
+
     fn launch_on(
         &self,
         gpu: &Gpu,
@@ -95,6 +103,14 @@ impl BoundKernel<'_> {
             } else {
                 (Engine::Threads, self.on_threads)
             };
+        let mut profile = None;
+        let mut run = |plan: &Plan<'_>| {
+            if !settings.profiles() {
+                return run(plan);
+            }
+            profile = Some(Box::new(run_profiled(plan, self.workload(plan), run)?));
+            Ok(())
+        };
         let started = Instant::now();
         let bar = settings
             .progress
@@ -133,10 +149,14 @@ impl BoundKernel<'_> {
             None => Vec::from_iter(outcome.err()),
         };
         let warnings = verdict::judge(findings, self.options)?;
+        if let Some(profile) = profile.as_ref().filter(|_| settings.prints_profiles) {
+            eprintln!("{profile}\n");
+        }
         Ok(Report {
             engine,
             elapsed,
             warnings,
+            profile,
         })
     }
 

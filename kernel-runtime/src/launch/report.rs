@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use crate::diagnostic::Finding;
 use crate::gpu::Engine;
+use crate::profile::Profile;
 
 /// The result of a launch that succeeded.
 #[derive(Clone, Debug)]
@@ -12,6 +13,7 @@ pub struct Report {
     pub(super) engine: Engine,
     pub(super) elapsed: Duration,
     pub(super) warnings: Vec<Finding>,
+    pub(super) profile: Option<Box<Profile>>,
 }
 
 impl Report {
@@ -28,5 +30,10 @@ impl Report {
     /// The warnings that the kernel doesn't `allow`.
     pub fn warnings(&self) -> &[Finding] {
         &self.warnings
+    }
+
+    /// The profile, if the launch ran on a virtual GPU that is [`profiled`](crate::Gpu::profiled).
+    pub fn profile(&self) -> Option<&Profile> {
+        self.profile.as_deref()
     }
 }

@@ -1,0 +1,104 @@
+//! The things in a kernel that the profiler counts.
+
+use std::hash::{Hash, Hasher};
+
+use crate::diagnostic::Spot;
+use crate::engine::observer::{Access, AccessKind, Memory};
+
+/// No instruction moves more for one lane.
+const WIDEST_ACCESS: usize = 16;
+
+/// One operation at one place in the source.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Instruction {
+    pub(super) spot: &'static Spot,
+    pub(super) operation: Operation,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Operation {
+    Transfer(Transfer),
+    Branch,
+    EnterLoop,
+    Turn,
+    Barrier,
+}
+
+/// An access to memory. Hardware moves a value in pieces as wide as its alignment, a request each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct Transfer {
+    pub(super) direction: Direction,
+    pub(super) space: Space,
+    pub(super) width: u8,
+    pub(super) pieces: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Direction {
+    Load,
+    Store,
+    Atomic,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Space {
+    Global,
+    Shared,
+}
+
+impl Transfer {
+    #[inline(always)]
+    pub(super) fn of(access: &Access) -> Self {
+        let width = if access.align < WIDEST_ACCESS {
+            access.align
+        } else {
+            WIDEST_ACCESS
+        };
+        Self {
+            direction: match access.kind {
+                AccessKind::Load | AccessKind::AtomicLoad => Direction::Load,
+                AccessKind::Store | AccessKind::AtomicStore => Direction::Store,
+                AccessKind::AtomicUpdate => Direction::Atomic,
+            },
+            space: match access.memory {
+                Memory::Global(_) => Space::Global,
+                Memory::Shared(_) => Space::Shared,
+            },
+            width: width as u8,
+            pieces: (access.bytes >> width.trailing_zeros()) as u32,
+        }
+    }
+
+    /// `load from`, for a sentence that goes on with the buffer's name.
+    pub(super) fn phrase(self) -> &'static str {
+        match self.direction {
+            Direction::Load => "load from",
+            Direction::Store => "store to",
+            Direction::Atomic => "atomic on",
+        }
+    }
+}
+
+impl Instruction {
+    /// Whether it is the turn of a loop whose test the engine can't report as a branch.
+    pub(super) fn hides_a_branch(&self) -> bool {
+        self.operation == Operation::Turn && matches!(self.spot.name, "for" | "while let")
+    }
+}
+
+impl PartialEq for Instruction {
+    #[inline(always)]
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.spot, other.spot) && self.operation == other.operation
+    }
+}
+
+impl Eq for Instruction {}
+
+impl Hash for Instruction {
+    /// Few operations share a spot.
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::ptr::hash(self.spot, state);
+    }
+}

@@ -1,0 +1,172 @@
+//! What one warp's access costs: sectors in global memory, and wavefronts in shared memory.
+//!
+//! The rules reproduce Nsight Compute's counters on an H100 (`tests/data/memory-counters.csv`).
+
+use super::instruction::{Direction, Space, Transfer};
+use crate::card::{Card, WARP_SIZE};
+use crate::engine::warp::lanes;
+
+pub(super) const SECTOR_BYTES: u64 = 32;
+pub(super) const BANK_BYTES: u64 = 4;
+
+/// An address has the number of its buffer or shared array above this bit, so each starts aligned.
+const OFFSET_BITS: u32 = 48;
+
+/// An address for each lane.
+pub(super) type Addresses = [u64; WARP_SIZE];
+
+#[inline(always)]
+pub(super) fn address(buffer: usize, offset: usize) -> u64 {
+    (buffer as u64) << OFFSET_BITS | offset as u64
+}
+
+pub(super) fn buffer_of(address: u64) -> usize {
+    (address >> OFFSET_BITS) as usize
+}
+
+pub(super) fn offset_of(address: u64) -> u64 {
+    address & ((1 << OFFSET_BITS) - 1)
+}
+
+/// The banks of a card's shared memory: 16 or 32.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Banks(usize);
+
+impl Banks {
+    pub(super) fn of(card: &Card) -> Self {
+        Self(if card.shared_banks <= 16 { 16 } else { 32 })
+    }
+
+    pub(super) fn count(self) -> usize {
+        self.0
+    }
+
+    #[inline(always)]
+    pub(super) fn holding(self, word: u64) -> usize {
+        word as usize & (self.0 - 1)
+    }
+}
+
+/// One load or store by one warp.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Request<'a> {
+    pub(super) transfer: Transfer,
+    /// Those that take part; at least one.
+    pub(super) lanes: u32,
+    pub(super) addresses: &'a Addresses,
+}
+
+/// In sectors or wavefronts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Cost {
+    pub(super) actual: u64,
+    /// With the same bytes side by side, or with no two words in one bank.
+    pub(super) least: u64,
+}
+
+impl Cost {
+    pub(super) fn excess(self) -> u64 {
+        self.actual - self.least
+    }
+}
+
+impl Request<'_> {
+    pub(super) fn cost(&self, banks: Banks) -> Cost {
+        match self.transfer.space {
+            Space::Global => self.sectors(),
+            Space::Shared => self
+                .phases(banks)
+                .fold(Cost::default(), |cost, phase| Cost {
+                    actual: cost.actual + self.wavefronts(phase, banks),
+                    least: cost.least + 1,
+                }),
+        }
+    }
+
+    /// The distance from each lane's address to the next lane's, if it is always the same.
+    pub(super) fn stride(&self) -> Option<i64> {
+        let mut pairs = lanes(self.lanes).zip(lanes(self.lanes).skip(1));
+        let step = |(lane, next): (usize, usize)| {
+            self.addresses[next].wrapping_sub(self.addresses[lane]) as i64
+        };
+        let first = step(pairs.next()?);
+        (first.unsigned_abs() < 1 << (OFFSET_BITS - 1) && pairs.all(|pair| step(pair) == first))
+            .then_some(first)
+    }
+
+    fn sectors(&self) -> Cost {
+        let mut active = [0; WARP_SIZE];
+        let active = &mut active[..self.lanes.count_ones() as usize];
+        if self.lanes == u32::MAX {
+            active.copy_from_slice(self.addresses);
+        } else {
+            for (address, lane) in active.iter_mut().zip(lanes(self.lanes)) {
+                *address = self.addresses[lane];
+            }
+        }
+        active.sort_unstable();
+        let (mut sectors, mut places) = (1, 1);
+        for at in 1..active.len() {
+            let difference = active[at - 1] ^ active[at];
+            sectors += u64::from(difference >= SECTOR_BYTES);
+            places += u64::from(difference != 0);
+        }
+        let least = (places * u64::from(self.transfer.width)).div_ceil(SECTOR_BYTES);
+        Cost {
+            actual: sectors,
+            least: least.min(sectors),
+        }
+    }
+
+    /// The sets of lanes that shared memory serves in turn, each wanting at most a word for each bank.
+    pub(super) fn phases(&self, banks: Banks) -> impl Iterator<Item = u32> + use<> {
+        let words = usize::from(self.transfer.width).div_ceil(BANK_BYTES as usize);
+        let mut size = banks.count() / words;
+        // A wide load serves twice the lanes if they want the same values in pairs.
+        if words > 1
+            && self.transfer.direction == Direction::Load
+            && (self.is_paired(1) || self.is_paired(2))
+        {
+            size *= 2;
+        }
+        let (lanes, first) = (self.lanes, u32::MAX >> (WARP_SIZE - size));
+        (0..WARP_SIZE)
+            .step_by(size)
+            .map(move |start| lanes & first << start)
+            .filter(|&phase| phase != 0)
+    }
+
+    fn is_paired(&self, distance: usize) -> bool {
+        lanes(self.lanes).all(|lane| {
+            let partner = lane ^ distance;
+            self.lanes >> partner & 1 == 0 || self.addresses[partner] == self.addresses[lane]
+        })
+    }
+
+    /// The most words that these lanes want from one bank. Wide values are aligned, so their first
+    /// words meet in a bank exactly if the others do.
+    fn wavefronts(&self, phase: u32, banks: Banks) -> u64 {
+        let (mut words, mut count) = ([0; WARP_SIZE], 0);
+        let (mut first_in_bank, mut used) = ([0; WARP_SIZE], 0u32);
+        for lane in lanes(phase) {
+            let word = self.addresses[lane] / BANK_BYTES;
+            let bank = banks.holding(word);
+            if used >> bank & 1 == 0 {
+                used |= 1 << bank;
+                first_in_bank[bank] = word;
+            } else if first_in_bank[bank] != word {
+                words[count] = word;
+                count += 1;
+            }
+        }
+        if count == 0 {
+            return 1;
+        }
+        let (later, mut depths) = (&mut words[..count], [1; WARP_SIZE]);
+        later.sort_unstable();
+        for same in later.chunk_by(|one, other| one == other) {
+            depths[banks.holding(same[0])] += 1;
+        }
+        depths.into_iter().max().unwrap_or(1)
+    }
+}

@@ -1,0 +1,303 @@
+//! Adds up each instruction's steps, and keeps its worst request.
+
+use std::cmp::Reverse;
+
+use rustc_hash::FxHashMap;
+
+use super::Counters;
+use super::instruction::{Direction, Instruction, Operation, Space, Transfer};
+use super::regroup::Finished;
+use super::request::{Addresses, Banks, Cost, Request, buffer_of};
+use crate::card::WARP_SIZE;
+use crate::diagnostic::Spot;
+use crate::engine::{BlockId, Resident};
+use crate::memory::Layout;
+
+/// What one instruction did.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Tally {
+    pub(super) warp_steps: u64,
+    pub(super) thread_steps: u64,
+    pub(super) diverged: u64,
+    pub(super) cost: Cost,
+    /// The steps by a thread that there was no room to regroup.
+    pub(super) ungrouped: u64,
+    pub(super) worst: Option<Box<Sample>>,
+}
+
+/// One request, kept to be shown.
+#[derive(Clone, Debug)]
+pub(super) struct Sample {
+    pub(super) block: BlockId,
+    pub(super) warp: usize,
+    pub(super) transfer: Transfer,
+    pub(super) lanes: u32,
+    pub(super) addresses: Addresses,
+    pub(super) cost: Cost,
+    /// The kernel's parameter or the shared array that the first lane reached.
+    pub(super) buffer: &'static str,
+    pub(super) tile: Option<Tile>,
+}
+
+/// A shared array of arrays.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Tile {
+    pub(super) declaration: &'static Spot,
+    /// Of the innermost rows.
+    pub(super) row_bytes: u64,
+    pub(super) element_bytes: u64,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Tallies(FxHashMap<Instruction, Tally>);
+
+impl Tallies {
+    #[inline]
+    pub(super) fn of(&mut self, instruction: Instruction) -> &mut Tally {
+        self.0.entry(instruction).or_default()
+    }
+
+    pub(super) fn count(&mut self, step: &Finished<'_>, block: &Resident<'_>, warp: usize) {
+        if step.instruction.operation == Operation::EnterLoop {
+            return;
+        }
+        let tally = self.of(step.instruction);
+        let (Operation::Transfer(transfer), Some(addresses)) =
+            (step.instruction.operation, step.addresses)
+        else {
+            tally.add_step(step.lanes);
+            tally.diverged += u64::from(step.diverged);
+            return;
+        };
+        let request = Request {
+            transfer,
+            lanes: step.lanes,
+            addresses,
+        };
+        tally.add_request(request, block, warp);
+        for piece in 1..u64::from(transfer.pieces) {
+            let addresses = &addresses.map(|address| address + piece * u64::from(transfer.width));
+            tally.add_request(
+                Request {
+                    addresses,
+                    ..request
+                },
+                block,
+                warp,
+            );
+        }
+    }
+
+    pub(super) fn absorb(&mut self, other: Self) {
+        for (instruction, more) in other.0 {
+            let tally = self.of(instruction);
+            tally.warp_steps += more.warp_steps;
+            tally.thread_steps += more.thread_steps;
+            tally.diverged += more.diverged;
+            tally.cost.actual += more.cost.actual;
+            tally.cost.least += more.cost.least;
+            tally.ungrouped += more.ungrouped;
+            if more.worst_rank() > tally.worst_rank() {
+                tally.worst = more.worst;
+            }
+        }
+    }
+
+    /// In the order of the source, with what was not regrouped taken to be like what was.
+    pub(super) fn into_sorted(self) -> Vec<(Instruction, Tally)> {
+        let mut all: Vec<_> = self
+            .0
+            .into_iter()
+            .map(|(instruction, tally)| (instruction, tally.extrapolated()))
+            .collect();
+        all.sort_by_key(|(Instruction { spot, operation }, _)| {
+            let at = &spot.location;
+            (
+                at.source.file,
+                at.line,
+                at.column,
+                *operation,
+                std::ptr::from_ref(*spot),
+            )
+        });
+        all
+    }
+}
+
+/// The worst request wastes the most; of equals, it is the fullest and then the earliest.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    excess: u64,
+    lanes: u32,
+    block: Reverse<u64>,
+    warp: Reverse<usize>,
+}
+
+fn rank(cost: Cost, lanes: u32, block: BlockId, warp: usize) -> Rank {
+    Rank {
+        excess: cost.excess(),
+        lanes: lanes.count_ones(),
+        block: Reverse(block.number),
+        warp: Reverse(warp),
+    }
+}
+
+impl Tally {
+    fn add_step(&mut self, lanes: u32) {
+        self.warp_steps += 1;
+        self.thread_steps += u64::from(lanes.count_ones());
+    }
+
+    fn add_request(&mut self, request: Request<'_>, block: &Resident<'_>, warp: usize) {
+        self.add_step(request.lanes);
+        if request.transfer.direction == Direction::Atomic {
+            return;
+        }
+        let cost = request.cost(Banks::of(block.plan.card));
+        self.cost.actual += cost.actual;
+        self.cost.least += cost.least;
+        if Some(rank(cost, request.lanes, block.id.get(), warp)) > self.worst_rank() {
+            self.worst = Some(Box::new(Sample::of(request, cost, block, warp)));
+        }
+    }
+
+    fn worst_rank(&self) -> Option<Rank> {
+        self.worst
+            .as_ref()
+            .map(|worst| rank(worst.cost, worst.lanes, worst.block, worst.warp))
+    }
+
+    fn extrapolated(mut self) -> Self {
+        let all = self.thread_steps + self.ungrouped;
+        if self.ungrouped > 0 && self.thread_steps == 0 {
+            self.warp_steps = all.div_ceil(WARP_SIZE as u64);
+            self.cost = Cost {
+                actual: self.warp_steps,
+                least: self.warp_steps,
+            };
+        } else if self.ungrouped > 0 {
+            for figure in [
+                &mut self.warp_steps,
+                &mut self.diverged,
+                &mut self.cost.actual,
+                &mut self.cost.least,
+            ] {
+                *figure =
+                    (u128::from(*figure) * u128::from(all) / u128::from(self.thread_steps)) as u64;
+            }
+        }
+        self.thread_steps = all;
+        self
+    }
+
+    pub(super) fn counters(&self, instruction: &Instruction) -> Counters {
+        let Self {
+            warp_steps,
+            thread_steps,
+            diverged,
+            cost,
+            ..
+        } = *self;
+        let mut it = Counters {
+            warp_steps,
+            thread_steps,
+            ..Counters::default()
+        };
+        match instruction.operation {
+            Operation::Barrier => {
+                return Counters {
+                    barriers: warp_steps,
+                    ..Counters::default()
+                };
+            }
+            Operation::Transfer(Transfer {
+                space, direction, ..
+            }) => match (space, direction) {
+                (Space::Global, Direction::Load) => {
+                    (it.global_load_requests, it.global_load_sectors) = (warp_steps, cost.actual)
+                }
+                (Space::Global, Direction::Store) => {
+                    (it.global_store_requests, it.global_store_sectors) = (warp_steps, cost.actual)
+                }
+                (Space::Global, Direction::Atomic) => {
+                    (it.atomic_requests, it.global_atomics) = (warp_steps, thread_steps)
+                }
+                (Space::Shared, Direction::Atomic) => {
+                    (it.atomic_requests, it.shared_atomics) = (warp_steps, thread_steps)
+                }
+                (Space::Shared, Direction::Load) => {
+                    (it.shared_load_requests, it.shared_load_wavefronts) =
+                        (warp_steps, cost.actual);
+                    it.shared_load_bank_conflicts = cost.excess();
+                }
+                (Space::Shared, Direction::Store) => {
+                    (it.shared_store_requests, it.shared_store_wavefronts) =
+                        (warp_steps, cost.actual);
+                    it.shared_store_bank_conflicts = cost.excess();
+                }
+            },
+            // A `while` has reported its test as a branch.
+            Operation::Turn if instruction.spot.name == "while" => return Counters::default(),
+            Operation::Turn if !instruction.hides_a_branch() => {}
+            _ => (it.branches, it.divergent_branches) = (warp_steps, diverged),
+        }
+        it.bank_conflicts = it.shared_load_bank_conflicts + it.shared_store_bank_conflicts;
+        it
+    }
+}
+
+impl Sample {
+    #[cold]
+    fn of(request: Request<'_>, cost: Cost, block: &Resident<'_>, warp: usize) -> Self {
+        let Request {
+            transfer,
+            lanes,
+            addresses,
+        } = request;
+        let number = buffer_of(addresses[lanes.trailing_zeros() as usize]);
+        let (buffer, tile) = match transfer.space {
+            Space::Global => (block.plan.buffers[number].name, None),
+            Space::Shared => {
+                let array = block.shared.array(number);
+                let row = if array.dynamic {
+                    Some(&array.layout)
+                } else {
+                    array.layout.element
+                };
+                (
+                    array.declaration.name,
+                    row.and_then(|row| Tile::of(array.declaration, row)),
+                )
+            }
+        };
+        Self {
+            block: block.id.get(),
+            warp,
+            transfer,
+            lanes,
+            addresses: *addresses,
+            cost,
+            buffer,
+            tile,
+        }
+    }
+
+    pub(super) fn request(&self) -> Request<'_> {
+        Request {
+            transfer: self.transfer,
+            lanes: self.lanes,
+            addresses: &self.addresses,
+        }
+    }
+}
+
+impl Tile {
+    fn of(declaration: &'static Spot, row: &Layout) -> Option<Self> {
+        let element = row.element?;
+        Self::of(declaration, element).or(Some(Self {
+            declaration,
+            row_bytes: row.size as u64,
+            element_bytes: element.size as u64,
+        }))
+    }
+}
