@@ -7,3 +7,7 @@ mod testing {}
 #[cfg(doctest)]
 #[doc = include_str!("execution-model.md")]
 mod execution_model {}
+
+#[cfg(doctest)]
+#[doc = include_str!("language.md")]
+mod language {}

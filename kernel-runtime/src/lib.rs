@@ -55,7 +55,7 @@ pub mod __private {
     pub use crate::launch::{LaunchCall, launch};
     pub use crate::memory::{Bounds, Lend, ReadOnly, Untyped, View, Writable, pass};
     pub use crate::memory::{Data, DeviceCopy, Layout, ReadArg, WriteArg, assert_castable};
-    pub use crate::threads::{Recursive, run_plain, run_suspending, swap};
+    pub use crate::threads::{Cx, Recursive, run_plain, run_suspending, swap};
 
     /// The built-ins, for a body that doesn't import them.
     pub mod builtins {
@@ -69,6 +69,13 @@ pub mod __private {
 
     /// The traits whose methods a body calls, by no name that could hide one of the user's.
     pub mod body_methods {
+        /// Does nothing. rustc offers it for C's math functions, where it would offer `rsqrtf` for `sqrtf`.
+        #[doc(alias(
+            "sqrtf", "expf", "logf", "powf", "sinf", "cosf", "tanhf", "fabsf", "fmaxf", "fminf",
+            "fmaf"
+        ))]
+        pub fn write_math_as_in_rust_like_x_dot_sqrt() {}
+
         pub use crate::engine::{DeviceResult as _, PlainResult as _, UnpinResult as _};
         pub use crate::memory::AnyIndex as _;
         pub use crate::threads::ElementMethods as _;

@@ -78,7 +78,8 @@ macro_rules! numbers {
     )*};
 }
 
-numbers!(bool, u8, u16, u32, u64, u128 => |it| u128::from(it));
+numbers!(u128 => |it| it);
+numbers!(bool, u8, u16, u32, u64 => |it| u128::from(it));
 numbers!(usize, i8, i16, i32, i64, i128, isize => |it| it as u128);
 numbers!(f32, f64, half::f16, half::bf16 => |it| it.to_bits().into());
 

@@ -206,7 +206,7 @@ fn a_seed_shuffles_blocks_and_threads_and_repeats_exactly() {
         __syncthreads();
         order[atomicAdd(next, 1)] = blockIdx.x * blockDim.x + threadIdx.x;
     }
-    fn check(kernel: impl Kernel<Params = (Mut<usize>, Mut<[usize]>)> + Copy + Sync) {
+    fn check(kernel: impl Kernel<Params = (Mut<usize>, Mut<[usize]>)>) {
         let order = |seed| {
             let mut order = vec![0; 20 * 50];
             let gpu = Gpu::current().seed(seed);

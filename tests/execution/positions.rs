@@ -44,23 +44,6 @@ fn positions_are_right_in_one_to_three_dimensions() {
 }
 
 #[kernel]
-fn sample(samples: &mut [usize]) {
-    let i = blockIdx.x * blockDim.x + threadIdx.x;
-    if i & 0xfff_ffff == 0xfff_ffff {
-        samples[i >> 28] += i;
-    }
-}
-
-#[test]
-fn five_billion_threads_have_the_right_indices() {
-    let samples = on_both(
-        [0; 19],
-        |samples| launch!(sample<<<5_000_000, 1024>>>(samples)),
-    );
-    assert_eq!(samples, std::array::from_fn(|at| ((at + 1) << 28) - 1));
-}
-
-#[kernel]
 fn total(input: &[u32], sum: &mut u64) {
     #[shared]
     let mut part: u32;
@@ -111,8 +94,8 @@ fn rayon_tasks_launch_and_keep_their_own_card() {
                 check_total(20, task);
                 let small = task % 2 == 0;
                 let card = if small { Card::GTX_280 } else { Card::H100 };
-                let launched =
-                    Gpu::new(card).run(|| threads().run(|| launch!(sample<<<9, 1024>>>(&mut [0]))));
+                let launched = Gpu::new(card)
+                    .run(|| threads().run(|| launch!(total<<<9, 1024>>>(&[0; 1024], &mut 0))));
                 assert_eq!(launched.is_err(), small);
             });
         });

@@ -199,6 +199,17 @@ cases! {
         out[0] = u32::from(is_even(10)) + 10 * u32::from(is_even(7));
     } => [1, 2, 8, 7, 6, 5, 4, 3];
 
+    a_result_is_coerced_to_the_return_type: |input, out| {
+        #[device]
+        fn table(short: bool) -> &'static [u32] {
+            if short {
+                return &[1];
+            }
+            &[2, 3]
+        }
+        out[0] = table(input[0] == 1)[0] + table(false)[1];
+    } => [4];
+
     a_function_inside_a_kernel: |input, out| {
         out[0] = inner(input);
         #[device]

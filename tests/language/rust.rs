@@ -241,7 +241,7 @@ cases! {
         let mut sum = zero();
         let parsed = "12".parse().unwrap();
         let wide = input[0].into();
-        let all = input.iter().copied().collect();
+        let all = input.iter().rev().copied().collect();
         out[0] = sum;
         sum = parsed;
         out[1] = sum;

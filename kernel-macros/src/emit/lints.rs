@@ -5,6 +5,13 @@ use quote::quote;
 
 /// Goes before the function's own attributes, so that those can turn a lint on again.
 pub(super) fn allowed_in_bodies() -> TokenStream {
-    // Loops over indices are how kernels are written, and the form that ports to CUDA.
-    quote!(#[allow(clippy::needless_range_loop)])
+    quote!(#[allow(
+        // Loops over indices and `t % 32 == 0` are how kernels are written, and what ports to CUDA.
+        clippy::needless_range_loop,
+        clippy::manual_is_multiple_of,
+        // Any call may be a device function's, so each is matched on and awaited.
+        clippy::diverging_sub_expression,
+        clippy::await_holding_lock,
+        clippy::await_holding_refcell_ref
+    )])
 }

@@ -167,7 +167,7 @@ impl Function {
                 _ => None,
             });
         let items = items.collect();
-        let shared = shared::declarations(&block, role)?;
+        let shared = shared::declarations(&params, &block, role)?;
         let mut function = Self {
             role,
             attrs,
@@ -211,10 +211,12 @@ impl Function {
             {
                 continue;
             }
+            // The macro's own span keeps the lints on repeated bounds quiet.
+            let span = Span::call_site().located_at(ty.span());
             if in_memory {
-                bounds.push(parse_quote_spanned!(ty.span()=> #element: #rt::DeviceCopy));
+                bounds.push(parse_quote_spanned!(span=> #element: #rt::DeviceCopy));
             } else if self.role == Role::Kernel {
-                bounds.push(parse_quote_spanned!(ty.span()=> #element: ::core::marker::Copy + ::core::marker::Sync));
+                bounds.push(parse_quote_spanned!(span=> #element: ::core::marker::Copy + ::core::marker::Sync));
             }
         }
         for bound in bounds {

@@ -3,8 +3,9 @@
 use syn::visit::{self, Visit};
 use syn::{Block, Error, ExprClosure, Ident, Item, Local, Pat, Type};
 
-use super::function::Role;
-use super::unwrapped_type;
+use super::builtin::Position;
+use super::function::{Param, Role};
+use super::{root_name, unwrapped_type};
 
 #[derive(Clone)]
 pub(crate) struct SharedDeclaration {
@@ -58,9 +59,14 @@ impl SharedDeclaration {
 }
 
 /// Every declaration in the body, in order.
-pub(super) fn declarations(body: &Block, role: Role) -> syn::Result<Vec<SharedDeclaration>> {
+pub(super) fn declarations(
+    params: &[Param],
+    body: &Block,
+    role: Role,
+) -> syn::Result<Vec<SharedDeclaration>> {
     let mut finder = Finder {
         role,
+        variables: params.iter().filter_map(Param::name).cloned().collect(),
         in_closure: false,
         found: Ok(Vec::new()),
     };
@@ -68,8 +74,20 @@ pub(super) fn declarations(body: &Block, role: Role) -> syn::Result<Vec<SharedDe
     finder.found
 }
 
+/// Whether the length of an array, at any depth, is a position or one of these variables.
+fn has_run_time_length(ty: &Type, variables: &[Ident]) -> bool {
+    let Type::Array(array) = unwrapped_type(ty) else {
+        return false;
+    };
+    root_name(&array.len)
+        .is_some_and(|name| Position::named(name).is_some() || variables.contains(name))
+        || has_run_time_length(&array.elem, variables)
+}
+
 struct Finder {
     role: Role,
+    /// The parameters, and the `let`s so far.
+    variables: Vec<Ident>,
     in_closure: bool,
     found: syn::Result<Vec<SharedDeclaration>>,
 }
@@ -77,12 +95,17 @@ struct Finder {
 impl Visit<'_> for Finder {
     fn visit_local(&mut self, local: &Local) {
         let (Some(declaration), Ok(found)) = (SharedDeclaration::of(local), &mut self.found) else {
+            if let Pat::Ident(binding) = &local.pat {
+                self.variables.push(binding.ident.clone());
+            }
             return visit::visit_local(self, local);
         };
         let checked = declaration.and_then(|declaration| {
             let dynamic = declaration.dynamic_element().is_some();
             let problem = if self.in_closure {
                 "shared memory can't be declared in a closure; declare it above the closure"
+            } else if has_run_time_length(&declaration.ty, &self.variables) {
+                "static shared memory has a constant size; use a `const`, or declare `[T]` and give the size in bytes at the launch"
             } else if dynamic && self.role == Role::Device {
                 "only a kernel can declare dynamic shared memory; declare it there and pass it in as `&mut [T]`"
             } else if dynamic && found.iter().any(|earlier| earlier.dynamic_element().is_some()) {

@@ -4,12 +4,16 @@ use std::marker::{PhantomData, PhantomPinned};
 
 use super::{Summary, Survey};
 
-/// What a `#[device]` function returns: the call, not yet run.
+/// What a `#[device]` function returns: the call, not yet run. The name is the advice in rustc's
+/// error for a call from ordinary code.
 #[must_use = "a `#[device]` function runs only when it is called from a kernel or another device function"]
-pub struct Device<B> {
+pub struct CallOnlyFromAKernelOrDeviceFunction<B> {
     body: Option<B>,
     pinned: PhantomPinned,
 }
+
+/// Its short name.
+pub type Device<B> = CallOnlyFromAKernelOrDeviceFunction<B>;
 
 /// Implemented for nothing. See [`Probe`].
 pub trait NeverUnpin {}

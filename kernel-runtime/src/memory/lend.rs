@@ -9,7 +9,7 @@ use super::{Data, DeviceCopy, ReadOnly, View, Writable};
 #[diagnostic::on_unimplemented(
     message = "this argument doesn't fit a reference to `{T}`",
     label = "found `{Self}`",
-    note = "a `&mut` parameter needs `&mut` of writable memory, and the element types must be the same"
+    note = "a `&mut` parameter needs `&mut` of writable memory, and the element type must be the same and `DeviceCopy`"
 )]
 pub trait Lend<'a, T: ?Sized, A> {
     /// The view that the callee sees.

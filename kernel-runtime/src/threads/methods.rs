@@ -76,12 +76,12 @@ pub struct Buffer<'a, 'v, T, A> {
 )]
 impl<'a, 'v, T: DeviceCopy, A> Buffer<'a, 'v, T, A> {
     #[inline(always)]
-    pub fn len(self) -> usize {
+    pub fn len(&self) -> usize {
         self.view.len()
     }
 
     #[inline(always)]
-    pub fn is_empty(self) -> bool {
+    pub fn is_empty(&self) -> bool {
         self.view.is_empty()
     }
 

@@ -5,7 +5,7 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::visit::{self, Visit};
 use syn::{Expr, ExprAssign, ExprBinary, Ident};
 
-use super::class::{Class, Memory};
+use super::class::{Class, Memory, Sort};
 use super::place::strip_parentheses;
 use super::{Rewriter, cx, glue, verbatim};
 use crate::syntax::builtin::last_name;
@@ -30,6 +30,9 @@ impl Rewriter<'_> {
                 ))
             }
             variable if variable.is_memory() => {
+                if class.is(Sort::Primitive) {
+                    self.refuse_value_for_pointer(&it.left, &variable);
+                }
                 self.convert(&mut it.right, &class, &variable);
                 None
             }
@@ -49,7 +52,9 @@ impl Rewriter<'_> {
     pub(super) fn compound_assignment(&mut self, it: &mut ExprBinary) -> Option<Expr> {
         let (value_extent, extent) = (Extent::of(&it.right), Extent::of(&it.left));
         self.operand(&mut it.right);
-        let Class::Place(_) = self.target(&mut it.left) else {
+        let target = self.target(&mut it.left);
+        let Class::Place(_) = target else {
+            self.refuse_value_for_pointer(&it.left, &target);
             return None;
         };
         let (cx, spot, place, op, value) =
@@ -64,6 +69,20 @@ impl Rewriter<'_> {
                 }
             }),
         ))
+    }
+
+    fn refuse_value_for_pointer(&mut self, variable: &Expr, class: &Class) {
+        if let (Some(name), Class::Pointer(memory)) = (as_name(variable), class) {
+            let place = if memory.element_type().is_some() {
+                format!("{name}[i]")
+            } else {
+                format!("*{name}")
+            };
+            self.error(
+                name,
+                format!("`{name}` is a reference; write `{place}` to change what it points to"),
+            );
+        }
     }
 
     fn target(&mut self, place: &mut Expr) -> Class {

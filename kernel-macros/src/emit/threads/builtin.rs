@@ -4,7 +4,7 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::{Expr, ExprCall, Ident};
 
 use super::class::{Access, Class};
-use super::{Rewriter, cx, glue, verbatim};
+use super::{Rewriter, cx_at, glue, verbatim};
 use crate::syntax::builtin::Builtin;
 use crate::syntax::{Extent, unwrapped};
 
@@ -47,7 +47,7 @@ impl Rewriter<'_> {
             });
         }
         let args: Vec<_> = call.args.iter().collect();
-        let (cx, rt) = (Ident::new(&cx().to_string(), span), self.rt.at(span));
+        let (cx, rt) = (cx_at(span), self.rt.at(span));
         let named = |name: &str| format_ident!("{name}", span = span);
         let (method, arguments) = match builtin {
             Builtin::SyncThreads => ("syncthreads", quote!()),
@@ -124,6 +124,9 @@ impl Rewriter<'_> {
         let class = self.expr(argument);
         let problem = match &class {
             _ if self.errors.len() > errors => return class,
+            Class::Pointer(memory) | Class::Place(memory) if memory.element_type().is_some() => {
+                format!("`{name}` works on one element, as in `{name}({reference}buffer[i], ..)`")
+            }
             Class::Pointer(memory)
                 if builtin == Builtin::AtomicLoad || memory.access == Access::Writable =>
             {

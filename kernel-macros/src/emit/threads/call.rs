@@ -1,12 +1,12 @@
 //! Calls of functions and methods, any of which may turn out to be a device function.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{ToTokens, quote_spanned};
 use syn::{Expr, ExprCall, ExprMethodCall, GenericArgument, Type};
 
 use super::class::{Access, Class, Memory, Sort};
 use super::place::{spelling, strip_parentheses};
-use super::{Rewriter, cx, glue, verbatim};
+use super::{Rewriter, cx_at, glue, verbatim};
 use crate::analysis::known::{self, Callee};
 use crate::syntax::builtin::{Builtin, Position, last_name, removed_from_cuda};
 use crate::syntax::function::innermost_element;
@@ -50,7 +50,7 @@ impl Rewriter<'_> {
         match callee {
             Callee::Swap if classes.iter().any(Class::is_memory) => {
                 let (cx, spot, args, rt) = (
-                    cx(),
+                    cx_at(extent.first),
                     self.spots.at(extent, ""),
                     it.args.iter(),
                     self.rt.at(glue(extent.first)),
@@ -108,14 +108,14 @@ impl Rewriter<'_> {
         if self.context.in_unknown_macro {
             return call;
         }
-        let (cx, span) = (cx(), glue(extent.first));
+        let (cx, span) = (cx_at(extent.first), glue(extent.first));
         let rt = self.rt.at(span);
         let kind = quote_spanned!(span=> #rt::Probe::of(&result).__kind_of_call());
         let finish = if self.context.in_closure {
             quote_spanned!(span=> #kind.in_closure(result))
         } else {
             self.meetings += 1;
-            let (slot, spot) = (self.slot(&quote!(CallSlot)), self.spots.unique(extent, ""));
+            let (slot, spot) = (self.slot("CallSlot", span), self.spots.unique(extent, ""));
             quote_spanned!(span=> {
                 if false {
                     #rt::never();
@@ -267,7 +267,11 @@ impl Rewriter<'_> {
                 ),
             );
         }
-        let (cx, spot, view) = (cx(), self.spots.at(extent, name), &it.receiver);
+        let (cx, spot, view) = (
+            cx_at(extent.first),
+            self.spots.at(extent, name),
+            &it.receiver,
+        );
         *it.receiver =
             verbatim(quote_spanned!(glue(extent.first)=> #cx.receiver(#view, #spot).resolve()));
         if it.method == "into_iter" {
@@ -314,7 +318,11 @@ impl Rewriter<'_> {
                 ..memory.clone()
             }),
         );
-        let (cx, spot, view) = (cx(), self.spots.at(extent, name), &it.receiver);
+        let (cx, spot, view) = (
+            cx_at(extent.first),
+            self.spots.at(extent, name),
+            &it.receiver,
+        );
         let cast = quote_spanned!(glue(it.method.span())=> #cx.cast::<#target, _, _>(#view, #spot));
         (
             Some(verbatim(cast)),
@@ -329,7 +337,11 @@ impl Rewriter<'_> {
         extent: Extent,
         receiver: Extent,
     ) -> Expr {
-        let (cx, spot, span) = (cx(), self.spots.at(receiver, ""), glue(extent.first));
+        let (cx, spot, span) = (
+            cx_at(extent.first),
+            self.spots.at(receiver, ""),
+            glue(extent.first),
+        );
         let view = std::mem::replace(
             &mut *it.receiver,
             verbatim(quote_spanned!(span=> (*receiver))),

@@ -216,6 +216,11 @@ impl Rewriter<'_> {
             Expr::MethodCall(call) if call.method == "iter" => rewriter.is_view(&call.receiver),
             other => rewriter.is_view(other),
         };
+        if matches!(unwrapped(&it.expr), Expr::Reference(it) if it.mutability.is_some())
+            && over_view(self)
+        {
+            self.error(&it.expr, "this loop would make references into memory that other threads may be writing; loop over the indices instead");
+        }
         if let (Pat::Reference(by_reference), true) = (&*it.pat, over_view(self)) {
             it.pat = by_reference.pat.clone();
         }

@@ -6,7 +6,7 @@ use syn::{BinOp, Expr, ExprBinary, ExprPath, Pat, UnOp};
 
 use super::class::{Class, Sort};
 use super::place::strip_parentheses;
-use super::{Rewriter, cx, glue, renamed_self, verbatim};
+use super::{Rewriter, cx_at, renamed_self, verbatim};
 use crate::analysis::known;
 use crate::syntax::builtin::{Builtin, Position};
 use crate::syntax::{Extent, is_compound_assignment};
@@ -193,11 +193,12 @@ impl Rewriter<'_> {
         }
         if let Some(position) = Position::named(name) {
             self.mentioned.push(it.path.clone());
-            let (span, cx) = (glue(name.span()), cx());
+            // With the user's own span, an error underlines all of `threadIdx.x * 2`.
+            let span = name.span();
             let method = format_ident!("{}", position.method(), span = span);
-            let cx = syn::Ident::new(&cx.to_string(), span);
+            let (cx, rt) = (cx_at(span), self.rt.at(span));
             return (
-                Some(verbatim(quote_spanned!(span=> #cx.#method()))),
+                Some(verbatim(quote_spanned!(span=> #rt::Cx::#method(#cx)))),
                 Class::Value(Sort::Position),
             );
         }

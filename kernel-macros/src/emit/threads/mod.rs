@@ -13,14 +13,14 @@ mod statement;
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
-use syn::{Error, Expr, Ident, Pat, ReceiverKind};
+use syn::{Error, Expr, Ident, Pat, ReceiverKind, ReturnType};
 
 use self::class::{Access, Binding, Class, Memory, Sort};
 use super::spots::Spots;
 use crate::analysis::Scopes;
 use crate::runtime_path::Runtime;
 use crate::syntax::builtin::Position;
-use crate::syntax::{Function, Param, ParamKind, Role};
+use crate::syntax::{Extent, Function, Param, ParamKind, Role, mentions};
 
 /// The code of one function.
 pub(super) struct ThreadsForm {
@@ -70,6 +70,12 @@ struct Context {
 /// The variable that holds the runtime's `Cx`.
 pub(super) fn cx() -> Ident {
     Ident::new("__cx", Span::mixed_site())
+}
+
+/// The same, placed at the user's code. An expression spans all its tokens, so errors in one that
+/// starts with it would otherwise reach back to the attribute.
+fn cx_at(span: Span) -> Ident {
+    Ident::new("__cx", glue(span))
 }
 
 /// The span for code that is generated around the user's at `span`: errors point there, lints skip
@@ -268,8 +274,20 @@ impl Rewriter<'_> {
             #own
         };
         let statements = &body.stmts;
-        let body =
-            quote_spanned!(glue(body.brace_token.span.join())=> { #(#positions)* #(#statements)* });
+        // An `async` closure's body doesn't know its return type, so it would neither coerce to it
+        // nor report a mismatch where it is.
+        let returns = match &self.function.output {
+            ReturnType::Type(_, ty) if !mentions(ty.to_token_stream(), |word| word == "impl") => {
+                Some(
+                    quote_spanned!(glue(Extent::of(ty).first)=> #[allow(unreachable_code, clippy::all)] if false {
+                        let result: #ty = #rt::never();
+                        return result;
+                    }),
+                )
+            }
+            _ => None,
+        };
+        let body = quote_spanned!(glue(body.brace_token.span.join())=> { #returns #(#positions)* #(#statements)* });
         Ok(ThreadsForm {
             preamble,
             patterns,

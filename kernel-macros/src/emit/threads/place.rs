@@ -4,7 +4,8 @@ use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{Expr, ExprField, ExprIndex, ExprReference, Member, RangeLimits};
 
 use super::class::{Access, Class, Memory, Sort};
-use super::{Rewriter, cx, glue, verbatim};
+use super::{Rewriter, cx_at, glue, verbatim};
+use crate::analysis::known;
 use crate::syntax::{Extent, as_name, unwrapped};
 
 /// A buffer as the user spelled it, for messages.
@@ -27,7 +28,7 @@ pub(super) fn spelling(expr: &Expr) -> String {
 impl Rewriter<'_> {
     /// Reads a rewritten place. The result is still a place to Rust, but one that can't be changed.
     pub(super) fn load(&mut self, pointer: &mut Expr, memory: &Memory, extent: Extent) -> Class {
-        let (cx, spot) = (cx(), self.spots.at(extent, ""));
+        let (cx, spot) = (cx_at(extent.first), self.spots.at(extent, ""));
         let method = format_ident!(
             "{}",
             if memory.is_view() { "load" } else { "read" },
@@ -57,11 +58,28 @@ impl Rewriter<'_> {
                 );
             }
         };
-        let (cx, spot, span) = (cx(), self.spots.at(extent, &name), glue(extent.first));
+        if memory.ty.as_ref().and_then(known::primitive).is_some() {
+            let problem = format!(
+                "`{name}` is a single value, so it can't be indexed; remove the index, or declare it as a slice"
+            );
+            self.errors
+                .push(syn::Error::new(it.bracket_token.span.join(), problem));
+        }
+        let (cx, spot, span) = (
+            cx_at(extent.first),
+            self.spots.at(extent, &name),
+            glue(extent.first),
+        );
         let rt = self.rt.at(span);
         let mut position = |index: &mut Expr| {
-            let at = glue(Extent::of(index).first);
+            let (at, name) = (glue(Extent::of(index).first), as_name(index).cloned());
             let class = self.value(index);
+            if let Some(name) = name.filter(|_| class.is(Sort::Position)) {
+                self.error(
+                    &name,
+                    format!("`{name}` has three axes; name one, as in `{name}.x`"),
+                );
+            }
             (quote_spanned!(at=> #rt::Untyped(#index).resolve()), class)
         };
         let (subscript, part) = match strip_parentheses(&mut it.index) {
@@ -85,10 +103,9 @@ impl Rewriter<'_> {
             },
         };
         let base = &it.expr;
+        let arguments = quote_spanned!(glue(extent.last)=> (#base, #subscript, #spot));
         (
-            Some(verbatim(
-                quote_spanned!(span=> #cx.index(#base, #subscript, #spot)),
-            )),
+            Some(verbatim(quote_spanned!(span=> #cx.index #arguments))),
             Class::Place(part),
         )
     }
@@ -144,8 +161,8 @@ impl Rewriter<'_> {
 
     pub(super) fn require_writable(&mut self, memory: &Memory, place: &Expr) {
         if memory.access != Access::Writable {
-            let name = crate::syntax::root_name(place)
-                .map_or_else(|| "this".to_owned(), |name| format!("`{name}`"));
+            let name =
+                buffer_name(place).map_or_else(|| "this".to_owned(), |name| format!("`{name}`"));
             self.error(place, format!("{name} is read-only, so it can't be written; declare it with `&mut`, and pass it with `&mut`"));
         }
     }
@@ -186,6 +203,16 @@ impl Rewriter<'_> {
             }
             _ => return,
         });
+    }
+}
+
+/// The variable that a place starts from, through casts.
+fn buffer_name(place: &Expr) -> Option<&syn::Ident> {
+    match unwrapped(place) {
+        Expr::MethodCall(it) => buffer_name(&it.receiver),
+        Expr::Index(it) => buffer_name(&it.expr),
+        Expr::Field(it) => buffer_name(&it.base),
+        other => crate::syntax::root_name(other),
     }
 }
 

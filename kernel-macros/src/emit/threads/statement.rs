@@ -1,11 +1,12 @@
 //! Blocks, `let`s and shared declarations.
 
+use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{Attribute, Block, Expr, Item, Local, Pat, Stmt, Type};
 
 use super::class::{Access, Binding, Class, Memory};
 use super::place::access_type;
-use super::{Rewriter, cx, glue, verbatim};
+use super::{Rewriter, cx, cx_at, glue, verbatim};
 use crate::syntax::shared::SharedDeclaration;
 use crate::syntax::{Extent, Role, take_attributes, unwrapped, unwrapped_type};
 
@@ -82,7 +83,7 @@ impl Rewriter<'_> {
         };
         let is_hidden = self.context.in_closure || self.context.in_unknown_macro;
         ((is_array || repeats) && !is_hidden).then(|| {
-            let (slot, rt) = (self.slot(&quote!(LocalSlot)), self.rt);
+            let (slot, rt) = (self.slot("LocalSlot", glue(name.span())), self.rt);
             verbatim(
                 quote_spanned!(glue(name.span())=> #[allow(unreachable_code)] if false {
                     #rt::never();
@@ -174,13 +175,16 @@ impl Rewriter<'_> {
 
     fn shared(&mut self, local: &Local, declaration: &SharedDeclaration) -> Stmt {
         let SharedDeclaration { name, ty } = declaration;
-        let (cx, spot) = (cx(), self.spots.unique(Extent::of(name), &name.to_string()));
+        let (cx, spot) = (
+            cx_at(Extent::of(ty).first),
+            self.spots.unique(Extent::of(name), &name.to_string()),
+        );
         let span = glue(Extent::of(ty).first);
         let view = if let Some(element) = declaration.dynamic_element() {
             self.check_castable(element);
             quote_spanned!(span=> #cx.dynamic_shared::<#element>(#spot))
         } else {
-            let slot = self.slot(&quote!(SharedSlot));
+            let slot = self.slot("SharedSlot", span);
             let instance = match self.function.role {
                 Role::Kernel => quote!(""),
                 Role::Device => quote!(::core::any::type_name_of_val(&|| ())),
@@ -207,13 +211,9 @@ impl Rewriter<'_> {
     }
 
     /// A value of the runtime's type `kind`, through which a type inside the body reaches the summary.
-    pub(super) fn slot(&mut self, kind: &proc_macro2::TokenStream) -> proc_macro2::TokenStream {
-        let rt = self.rt;
-        let slot = quote::format_ident!(
-            "slot{}",
-            self.summary.len(),
-            span = proc_macro2::Span::mixed_site()
-        );
+    pub(super) fn slot(&mut self, kind: &str, span: Span) -> TokenStream {
+        let (rt, kind) = (self.rt.at(span), syn::Ident::new(kind, span));
+        let slot = quote::format_ident!("slot{}", self.summary.len(), span = span);
         let conditions = &self.conditions;
         if !conditions.is_empty() {
             // A slot that rustc never sees used would have no type.
@@ -221,7 +221,7 @@ impl Rewriter<'_> {
                 .extend(quote!(#[allow(unused_variables)] let #slot = ();));
         }
         self.preamble
-            .extend(quote!(#(#conditions)* let #slot = #rt::#kind::OPEN;));
+            .extend(quote_spanned!(span=> #(#conditions)* let #slot = #rt::#kind::OPEN;));
         self.summary.push(slot.to_token_stream());
         slot.into_token_stream()
     }

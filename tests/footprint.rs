@@ -1,0 +1,109 @@
+//! How much memory a launch takes, counted by the allocator.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::sync::Mutex;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
+use kernel_runtime::prelude::*;
+use kernel_runtime::{Engine, Error, Report};
+
+struct Counting;
+
+static HELD: AtomicUsize = AtomicUsize::new(0);
+static PEAK: AtomicUsize = AtomicUsize::new(0);
+
+// SAFETY: every request goes to the system's allocator unchanged.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        PEAK.fetch_max(
+            HELD.fetch_add(layout.size(), Relaxed) + layout.size(),
+            Relaxed,
+        );
+        // SAFETY: the caller's promise.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        HELD.fetch_sub(layout.size(), Relaxed);
+        // SAFETY: the caller's promise.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+/// The most bytes that an unchecked launch holds at once, on two workers.
+fn peak_bytes(engine: Engine, launch: impl FnOnce() -> Result<Report, Error> + Send) -> usize {
+    static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+    let _turn = ONE_AT_A_TIME.lock();
+    let pool = rayon::ThreadPoolBuilder::new()
+        .num_threads(2)
+        .build()
+        .unwrap();
+    let gpu = Gpu::new(Card::H100).checked(false).engine(engine);
+    let before = HELD.load(Relaxed);
+    PEAK.store(before, Relaxed);
+    pool.install(|| gpu.run(launch)).unwrap();
+    let peak = PEAK.load(Relaxed) - before;
+    println!("{peak} bytes");
+    peak
+}
+
+#[test]
+fn five_billion_threads_have_the_right_indices_in_constant_memory() {
+    #[kernel]
+    fn sample(samples: &mut [usize]) {
+        let i = blockIdx.x * blockDim.x + threadIdx.x;
+        if i & 0xfff_ffff == 0xfff_ffff {
+            samples[i >> 28] += i;
+        }
+    }
+    for engine in [Engine::Threads, Engine::Lanes] {
+        let mut samples = [0; 19];
+        let peak = peak_bytes(
+            engine,
+            || launch!(sample<<<5_000_000, 1024>>>(&mut samples)),
+        );
+        assert_eq!(samples, std::array::from_fn(|at| ((at + 1) << 28) - 1));
+        assert!(peak < 1 << 20);
+    }
+}
+
+#[test]
+fn a_full_cooperative_grid_on_an_h100_takes_under_500_mb() {
+    #[device]
+    fn block_sum(mut value: usize) -> usize {
+        #[shared]
+        let mut warps: [usize; 8];
+        for delta in [16, 8, 4, 2, 1] {
+            value += __shfl_down_sync(FULL_MASK, value, delta);
+        }
+        if threadIdx.x.is_multiple_of(warpSize) {
+            warps[threadIdx.x / warpSize] = value;
+        }
+        __syncthreads();
+        warps.iter().sum()
+    }
+    #[kernel(cooperative)]
+    fn agree(total: &mut usize, agreeing: &mut usize) {
+        let (i, n) = (
+            blockIdx.x * blockDim.x + threadIdx.x,
+            gridDim.x * blockDim.x,
+        );
+        let sum = block_sum(i);
+        if threadIdx.x == 0 {
+            atomicAdd(total, sum);
+        }
+        grid_sync();
+        atomicAdd(agreeing, usize::from(*total == n * (n - 1) / 2));
+    }
+    let mut agreeing = 0;
+    let peak = peak_bytes(
+        Engine::Threads,
+        || launch!(agree<<<1056, 256>>>(&mut 0, &mut agreeing)),
+    );
+    assert_eq!(agreeing, 270_336);
+    assert!(peak < 500_000_000);
+}
