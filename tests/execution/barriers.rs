@@ -179,6 +179,23 @@ fn a_barrier_opens_without_the_threads_that_returned() {
 }
 
 #[test]
+fn a_barrier_opens_when_the_others_return_later() {
+    #[kernel]
+    fn late(out: &mut [usize]) {
+        if threadIdx.x < 32 {
+            out[threadIdx.x] = __shfl_xor_sync(FULL_MASK, threadIdx.x, 1);
+            return;
+        }
+        out[threadIdx.x] = __syncthreads_count(true);
+    }
+    let out = on_both([0; 64], |out| launch!(late<<<1, 64>>>(out)));
+    assert_eq!(
+        out,
+        std::array::from_fn(|t| if t < 32 { t ^ 1 } else { 32 })
+    );
+}
+
+#[test]
 fn a_fault_while_others_wait_is_the_only_finding() {
     #[kernel]
     fn copy(input: &[u32], out: &mut [u32]) {

@@ -147,7 +147,7 @@ polls! { None =>
     }
     the_writer_works_for_long_first: |flag| {
         if blockIdx.x == 2 && threadIdx.x == 31 {
-            for _ in 0..20_000 {
+            for _ in 0..TRIES {
                 __syncwarp(1 << 31);
             }
             atomicStore(flag, 1);

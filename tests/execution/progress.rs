@@ -154,6 +154,14 @@ waits! {
             __syncthreads();
         }
     }
+    a_wait_may_be_the_argument_of_a_macro: |flags| {
+        macro_rules! first {
+            ($work:expr) => {
+                $work
+            };
+        }
+        first!(while atomicLoad(&flags[0]) == 0 {});
+    }
     a_wait_may_back_off: |flags| {
         let mut delay = 8;
         'waiting: loop {

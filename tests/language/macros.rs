@@ -30,8 +30,13 @@ cases! {
         repeat!(input[2] => {
             out[1] += 2;
             __syncthreads();
+            double(&mut out[0]);
         });
-    } => [4, 6, 1];
+        #[device]
+        fn double(value: &mut u32) {
+            *value *= 2;
+        }
+    } => [32, 6, 1];
 
     a_macro_defined_in_the_body_sees_positions_and_variables: |input, out| {
         let offset = 2;

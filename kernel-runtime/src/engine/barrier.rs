@@ -34,6 +34,23 @@ impl Trail {
         self.calls
     }
 
+    /// The hashes in one word, which is 0 at the start.
+    #[inline(always)]
+    pub(crate) fn pack(self) -> u64 {
+        u64::from(self.calls) << 32 | u64::from(self.turns)
+    }
+
+    /// `last_call` is the last that the kernel itself made.
+    #[inline(always)]
+    pub(crate) fn unpack(hashes: u64, last_call: Option<&'static Spot>) -> Self {
+        let calls = (hashes >> 32) as u32;
+        Self {
+            calls,
+            turns: hashes as u32,
+            outermost_call: last_call.filter(|_| calls != 0),
+        }
+    }
+
     #[inline(always)]
     pub(crate) fn on_turn(self, turn: u32) -> Self {
         Self {

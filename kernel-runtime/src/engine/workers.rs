@@ -195,6 +195,11 @@ impl<'a> Worker<'a> {
         self.stack_start.abs_diff(stack::top())
     }
 
+    /// Set once the launch has failed.
+    pub(crate) fn failed(&self) -> &'a AtomicBool {
+        &self.grid.failed
+    }
+
     /// Unwinds if the launch has failed elsewhere.
     #[inline]
     pub(crate) fn stop_if_failed(&self) {

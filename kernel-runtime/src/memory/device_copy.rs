@@ -169,6 +169,28 @@ pub(crate) fn filled<T: DeviceCopy>(byte: u8) -> T {
     value
 }
 
+const fn is_small<T: DeviceCopy>() -> bool {
+    T::LAYOUT.plain && size_of::<T>() <= size_of::<u64>()
+}
+
+/// The bytes of a value that fits a word and is free of `bool` and padding.
+#[inline(always)]
+pub(crate) fn small_bits<T: DeviceCopy>(value: T) -> Option<u64> {
+    const { is_small::<T>() }.then(|| {
+        let mut bits = 0u64;
+        // SAFETY: the value fits, and all its bytes are initialised.
+        unsafe { (&raw mut bits).cast::<T>().write_unaligned(value) };
+        bits
+    })
+}
+
+/// The inverse of [`small_bits`].
+#[inline(always)]
+pub(crate) fn from_small_bits<T: DeviceCopy>(bits: u64) -> Option<T> {
+    // SAFETY: the word covers a `T`, for which any bytes are a value.
+    const { is_small::<T>() }.then(|| unsafe { (&raw const bits).cast::<T>().read_unaligned() })
+}
+
 /// Whether two values have the same bits. Values that may hold padding count as different.
 pub(crate) fn same_bits<T: DeviceCopy>(left: &T, right: &T) -> bool {
     // SAFETY: only called for types without padding, whose bytes are all initialised.

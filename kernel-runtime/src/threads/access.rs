@@ -1,6 +1,7 @@
 //! A thread's loads, stores and atomics.
 
 use std::alloc::Layout;
+use std::hint::cold_path;
 use std::ops::{Deref, DerefMut};
 use std::sync::atomic::{self, Ordering};
 
@@ -79,7 +80,7 @@ impl<'a> Cx<'a> {
                 sequence.start(),
                 sequence.length(),
                 spot,
-                self.thread as usize,
+                self.thread(),
             ),
         }
     }
@@ -91,22 +92,23 @@ impl<'a> Cx<'a> {
         view: View<'v, T, A>,
         spot: &'static Spot,
     ) -> View<'v, [U], A> {
-        self.block.resident.cast(view, spot, self.thread as usize)
+        self.block.resident.cast(view, spot, self.thread())
     }
 
     /// Reads from a kernel's read-only parameter.
     #[inline(always)]
     pub fn read<'v, T: ?Sized>(self, place: &'v T, spot: &'static Spot) -> &'v T {
         if self.block.interests.read_only_memory {
-            self.observe(
-                AccessKind::Load,
-                std::ptr::from_ref(place).addr(),
-                Layout::for_value(place),
-                spot,
-                &mut || false,
-            );
+            cold_path();
+            self.observed_read(place, spot);
         }
         place
+    }
+
+    #[inline(never)]
+    fn observed_read<T: ?Sized>(self, place: &T, spot: &'static Spot) {
+        let (address, layout) = (std::ptr::from_ref(place).addr(), Layout::for_value(place));
+        self.observe(AccessKind::Load, address, layout, spot, &mut || false);
     }
 
     /// Reads through a view.
@@ -202,7 +204,7 @@ impl<'a> Cx<'a> {
         let perform = || {
             self.block
                 .resident
-                .atomic(place, operation, spot, self.thread as usize)
+                .atomic(place, operation, spot, self.thread())
         };
         let changes = |old: T| {
             operation
@@ -235,7 +237,7 @@ impl<'a> Cx<'a> {
     #[inline]
     pub fn fence_device(self, spot: &'static Spot) {
         atomic::fence(Ordering::SeqCst);
-        self.block.tell(|| Event::Fence {
+        self.block.tell(move || Event::Fence {
             by: self.arrival(spot),
             scope: FenceScope::Device,
         });
@@ -244,7 +246,7 @@ impl<'a> Cx<'a> {
     /// `__threadfence_block()`. A block runs on one OS thread, so the host needs no fence.
     #[inline]
     pub fn fence_block(self, spot: &'static Spot) {
-        self.block.tell(|| Event::Fence {
+        self.block.tell(move || Event::Fence {
             by: self.arrival(spot),
             scope: FenceScope::Block,
         });
@@ -258,6 +260,7 @@ impl<'a> Cx<'a> {
         spot: &'static Spot,
     ) -> T {
         if self.block.watcher.is_some() {
+            cold_path();
             self.observed_load(kind, place, spot)
         } else {
             place.load()
@@ -288,6 +291,7 @@ impl<'a> Cx<'a> {
         spot: &'static Spot,
     ) {
         if self.block.hooked.get() {
+            cold_path();
             self.observed_store(kind, place, value, spot)
         } else {
             place.store(value)

@@ -1,6 +1,8 @@
 //! The state of one resident block and its threads.
 
 use std::cell::{Cell, OnceCell, RefCell};
+use std::hint::cold_path;
+use std::sync::atomic::AtomicBool;
 
 use super::warp::Warps;
 use crate::diagnostic::Spot;
@@ -12,6 +14,7 @@ use crate::engine::{Arrival, BlockId, Resident, Worker};
 pub(super) enum State {
     /// It let the others run, and can go on whenever it is polled.
     Yielded,
+    /// Also that of a running thread, so that the commonest stop has nothing to record.
     AtBarrier,
     InWarpFunction,
     Exited,
@@ -20,11 +23,24 @@ pub(super) enum State {
 pub(super) struct Thread {
     pub(super) position: [u32; 3],
     pub(super) state: Cell<State>,
+    /// Calls of recursive device functions in progress.
+    pub(super) depth: Cell<u16>,
+    /// The last call of a device function in the kernel itself.
+    pub(super) last_call: Cell<Option<&'static Spot>>,
     pub(super) stuck: Cell<Option<Stuck>>,
     /// How much it has looked as if it is polling since it last yielded.
     pub(super) polling: Cell<u32>,
     /// The low bits of the address that it last polled.
     pub(super) last_polled: Cell<u32>,
+}
+
+impl Thread {
+    /// Readies it for another block.
+    #[inline(always)]
+    pub(super) fn reset(&self) {
+        self.state.set(State::AtBarrier);
+        self.polling.set(0);
+    }
 }
 
 /// A thread's word that it will stay in this loop for as long as memory stays as it is.
@@ -53,6 +69,8 @@ pub(super) struct Tally {
     pub(super) noes: usize,
 }
 
+pub(super) const NOBODY: usize = usize::MAX;
+
 pub(super) struct Block<'a> {
     pub(super) resident: Resident<'a>,
     pub(super) threads: Box<[Thread]>,
@@ -65,9 +83,11 @@ pub(super) struct Block<'a> {
     pub(super) in_warp_functions: Cell<usize>,
     pub(super) yielded: Cell<usize>,
 
-    /// The thread being run, and its statement.
-    pub(super) running: Cell<Option<usize>>,
+    /// The thread being run or [`NOBODY`], and its statement.
+    pub(super) running: Cell<usize>,
     pub(super) statement: Cell<Option<&'static Spot>>,
+    /// Whether a loop must do anything at each turn.
+    pub(super) interrupted: &'a AtomicBool,
     /// Loop turns, counted to look at the clock now and then.
     pub(super) turns: Cell<u32>,
 
@@ -90,13 +110,18 @@ impl<'a> Block<'a> {
             let position = [index.x as u32, index.y as u32, index.z as u32];
             Thread {
                 position,
-                state: Cell::new(State::Yielded),
+                state: Cell::new(State::AtBarrier),
+                depth: Cell::new(0),
+                last_call: Cell::new(None),
                 stuck: Cell::new(None),
                 polling: Cell::new(0),
                 last_polled: Cell::new(0),
             }
         };
         let watcher = worker.plan().observer.map(|observer| observer.watcher());
+        let interests = (watcher.as_ref()).map_or_else(Interests::default, |it| it.interests());
+        static ALWAYS: AtomicBool = AtomicBool::new(true);
+        let watches_turns = interests.control_flow || worker.plan().time_limit.is_some();
         Self {
             resident: Resident::new(worker),
             threads: (0..shape.volume()).map(thread).collect(),
@@ -106,14 +131,24 @@ impl<'a> Block<'a> {
             finished: Cell::new(None),
             in_warp_functions: Cell::new(0),
             yielded: Cell::new(0),
-            running: Cell::new(None),
+            running: Cell::new(NOBODY),
             statement: Cell::new(None),
+            interrupted: if watches_turns {
+                &ALWAYS
+            } else {
+                worker.failed()
+            },
             turns: Cell::new(0),
             hooked: Cell::new(false),
             changes: Cell::new(0),
-            interests: (watcher.as_ref()).map_or_else(Interests::default, |it| it.interests()),
+            interests,
             watcher: watcher.map(RefCell::new),
         }
+    }
+
+    #[inline]
+    pub(super) fn running_thread(&self) -> Option<usize> {
+        Some(self.running.get()).filter(|&thread| thread != NOBODY)
     }
 
     pub(super) fn start(&self, id: BlockId) {
@@ -121,12 +156,13 @@ impl<'a> Block<'a> {
         self.live.set(self.threads.len());
         self.finished.set(None);
         self.hooked.set(self.watcher.is_some());
-        self.tell(|| Event::BlockStarted(id));
+        self.tell(move || Event::BlockStarted(id));
     }
 
     #[inline(always)]
     pub(super) fn tell(&self, event: impl FnOnce() -> Event) {
         if let Some(watcher) = &self.watcher {
+            cold_path();
             self.tell_watcher(watcher, event());
         }
     }
@@ -135,6 +171,7 @@ impl<'a> Block<'a> {
     #[inline(always)]
     pub(super) fn tell_flow(&self, event: impl FnOnce() -> Event) {
         if self.interests.control_flow {
+            cold_path();
             self.tell(event);
         }
     }
@@ -153,7 +190,7 @@ impl<'a> Block<'a> {
 impl Drop for Block<'_> {
     fn drop(&mut self) {
         // A thread is still running only if it is unwinding.
-        if let (Some(thread), Some(spot)) = (self.running.get(), self.statement.get()) {
+        if let (Some(thread), Some(spot)) = (self.running_thread(), self.statement.get()) {
             self.resident
                 .worker
                 .note_whereabouts(&spot.location, self.resident.thread(thread));

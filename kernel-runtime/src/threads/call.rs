@@ -42,9 +42,7 @@ impl<B: ThreadsBody> DeviceCall<B> {
     /// The call's value.
     #[inline(always)]
     pub async fn finish(self, call: Device<B>, cx: Cx<'_>, spot: &'static Spot) -> B::Output {
-        let mut callee = cx;
-        callee.trail = cx.trail.through(spot);
-        let result = call.into_body().run(callee).await;
+        let result = call.into_body().run(cx.through(spot)).await;
         cx.at(spot);
         result
     }
@@ -86,6 +84,9 @@ impl<R> ThreadsBody for Recursive<'_, R> {
     type Output = R;
 
     async fn run(self, cx: Cx<'_>) -> R {
-        self.0.run_boxed(cx.deeper()).await
+        cx.descend();
+        let result = self.0.run_boxed(cx).await;
+        cx.own().depth.update(|depth| depth - 1);
+        result
     }
 }

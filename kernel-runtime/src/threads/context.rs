@@ -1,5 +1,8 @@
 //! The handle through which generated code acts as one thread.
 
+use std::hint::cold_path;
+use std::sync::atomic::Ordering::Relaxed;
+
 use super::block::{Block, Thread};
 use crate::diagnostic::{Finding, FindingKind, Spot};
 use crate::dim3::Dim3;
@@ -15,14 +18,13 @@ const TURNS_BETWEEN_CHECKS: u32 = 4096;
 const DEEPEST_RECURSION: u16 = 4096;
 
 /// One thread, at one point of its way through calls and loops.
+///
+/// It is copied at every step, so it is two words. The block knows which thread is running.
 #[derive(Clone, Copy)]
 pub struct Cx<'a> {
     pub(super) block: &'a Block<'a>,
-    pub(super) thread: u32,
-    position: [u32; 3],
-    /// Calls of recursive device functions in progress.
-    depth: u16,
-    pub(super) trail: Trail,
+    /// A packed [`Trail`].
+    pub(super) trail: u64,
 }
 
 /// The running thread's stay in a loop.
@@ -33,68 +35,89 @@ impl Drop for InLoop<'_> {
     fn drop(&mut self) {
         // No thread is running when a failed launch drops those that were suspended.
         if self.0.interests.control_flow
-            && let Some(thread) = self.0.running.get()
+            && let Some(thread) = self.0.running_thread()
         {
-            self.0.tell_flow(|| Event::LoopLeft { thread });
+            self.0.tell_flow(move || Event::LoopLeft { thread });
         }
     }
 }
 
 impl<'a> Cx<'a> {
     #[inline(always)]
-    pub(super) fn new(block: &'a Block<'a>, thread: usize) -> Self {
+    pub(super) fn new(block: &'a Block<'a>) -> Self {
         Self {
             block,
-            thread: thread as u32,
-            position: block.threads[thread].position,
-            depth: 0,
-            trail: Trail::START,
+            trail: Trail::START.pack(),
         }
     }
 
+    /// The thread's number in its block.
     #[inline(always)]
-    pub(super) fn arrival(self, spot: &'static Spot) -> Arrival {
-        Arrival {
-            spot,
-            trail: self.trail,
-            thread: self.thread as usize,
-        }
+    pub(super) fn thread(self) -> usize {
+        self.block.running.get()
     }
 
     #[inline(always)]
     pub(super) fn own(self) -> &'a Thread {
-        &self.block.threads[self.thread as usize]
+        &self.block.threads[self.thread()]
     }
 
-    /// The thread within a recursive device function, which can be stopped there as in a loop.
-    pub(super) fn deeper(self) -> Self {
+    #[inline]
+    pub(super) fn arrival(self, spot: &'static Spot) -> Arrival {
+        Arrival {
+            spot,
+            trail: Trail::unpack(self.trail, self.own().last_call.get()),
+            thread: self.thread(),
+        }
+    }
+
+    /// Whether the thread is at the same call as `other`, reached the same way.
+    #[inline(always)]
+    pub(super) fn meets(self, spot: &'static Spot, other: &Arrival) -> bool {
+        std::ptr::eq(spot, other.spot) && self.trail == other.trail.pack()
+    }
+
+    /// The thread within the device function that is called at `spot`.
+    #[inline(always)]
+    pub(super) fn through(self, spot: &'static Spot) -> Self {
+        let trail = Trail::unpack(self.trail, None);
+        if trail.calls() == 0 {
+            self.own().last_call.set(Some(spot));
+        }
+        Self {
+            trail: trail.through(spot).pack(),
+            ..self
+        }
+    }
+
+    /// Enters a recursive device function, which is where a launch can be stopped, as in a loop.
+    pub(super) fn descend(self) {
+        let depth = &self.own().depth;
         let (resident, statement) = (&self.block.resident, self.block.statement.get());
-        if self.depth == DEEPEST_RECURSION || resident.worker.stack_used() > RECURSION_BYTES {
+        if depth.get() == DEEPEST_RECURSION || resident.worker.stack_used() > RECURSION_BYTES {
             let (thread, location) = (
-                resident.thread(self.thread as usize),
+                resident.thread(self.thread()),
                 statement.map_or(resident.plan.launch, |spot| &spot.location),
             );
             let message = format!(
                 "recursion in kernel `{}` runs out of stack at {} calls deep",
-                resident.plan.kernel, self.depth
+                resident.plan.kernel,
+                depth.get()
             );
             raise(Finding::new(FindingKind::OutOfResources, message)
                 .at(location, Some(thread), format!("called by {thread}"))
                 .help("a GPU thread has a small stack: check the base case, or use a loop with a local array"));
         }
         if let Some(statement) = statement {
-            self.count_turn(statement);
+            self.stop_if_asked(statement);
         }
-        Self {
-            depth: self.depth + 1,
-            ..self
-        }
+        depth.set(depth.get() + 1);
     }
 
     /// `threadIdx`.
     #[inline(always)]
     pub fn thread_idx(self) -> Dim3 {
-        let [x, y, z] = self.position;
+        let [x, y, z] = self.own().position;
         Dim3 {
             x: x as usize,
             y: y as usize,
@@ -156,7 +179,7 @@ impl<'a> Cx<'a> {
     /// Begins an arm of a `match` or an `if let`.
     #[inline(always)]
     pub fn arm(self, way: u32, spot: &'static Spot) {
-        self.block.tell_flow(|| Event::Branch {
+        self.block.tell_flow(move || Event::Branch {
             by: self.arrival(spot),
             way,
         });
@@ -166,33 +189,34 @@ impl<'a> Cx<'a> {
     #[inline(always)]
     pub fn enter_loop(self, spot: &'static Spot) -> InLoop<'a> {
         self.block
-            .tell_flow(|| Event::LoopEntered(self.arrival(spot)));
+            .tell_flow(move || Event::LoopEntered(self.arrival(spot)));
         InLoop(self.block)
     }
 
     /// Begins a turn of a loop, which is where a launch can be stopped.
     #[inline(always)]
     pub fn turn(self, spot: &'static Spot) {
-        self.count_turn(spot);
-        self.block.tell_flow(|| Event::Turn(self.arrival(spot)));
-    }
-
-    #[inline(always)]
-    fn count_turn(self, spot: &'static Spot) {
-        let turns = self.block.turns.get().wrapping_add(1);
-        self.block.turns.set(turns);
-        if turns & (TURNS_BETWEEN_CHECKS - 1) == 0 {
-            self.stop_if_asked(spot);
+        if self.block.interrupted.load(Relaxed) {
+            cold_path();
+            self.interrupt_turn(spot);
         }
     }
 
-    #[cold]
+    #[inline(never)]
+    fn interrupt_turn(self, spot: &'static Spot) {
+        self.stop_if_asked(spot);
+        self.block
+            .tell_flow(move || Event::Turn(self.arrival(spot)));
+    }
+
+    #[inline]
     fn stop_if_asked(self, spot: &'static Spot) {
-        let resident = &self.block.resident;
-        resident.worker.stop_if_asked(Some((
-            &spot.location,
-            resident.thread(self.thread as usize),
-        )));
+        let (resident, turns) = (&self.block.resident, self.block.turns.get().wrapping_add(1));
+        self.block.turns.set(turns);
+        if turns.is_multiple_of(TURNS_BETWEEN_CHECKS) {
+            let looping = (&spot.location, resident.thread(self.thread()));
+            resident.worker.stop_if_asked(Some(looping));
+        }
     }
 
     /// The thread within the next turn of a loop that may hold a barrier.
@@ -201,7 +225,7 @@ impl<'a> Cx<'a> {
     pub fn on_next_turn(self, turn: &mut u32) -> Self {
         *turn = turn.wrapping_add(1);
         Self {
-            trail: self.trail.on_turn(*turn),
+            trail: Trail::unpack(self.trail, None).on_turn(*turn).pack(),
             ..self
         }
     }
@@ -209,6 +233,6 @@ impl<'a> Cx<'a> {
     /// The thread is at the kernel's closing brace, so any barrier still to come was branched around.
     #[inline(always)]
     pub fn finish(self) {
-        self.block.finished.set(Some(self.thread as usize));
+        self.block.finished.set(Some(self.thread()));
     }
 }

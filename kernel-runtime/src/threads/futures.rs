@@ -4,7 +4,7 @@ use std::pin::Pin;
 use std::task::{Context, Waker};
 
 use super::Cx;
-use super::block::Block;
+use super::block::{Block, NOBODY};
 use crate::engine::raise;
 
 /// The part of the engine that depends on the kernel's type.
@@ -65,10 +65,10 @@ impl<'b, C: Fn(Cx<'b>) -> F, F: Future<Output = ()>> Futures for Slots<'b, C, F>
                     .map_unchecked_mut(|slots| &mut slots[thread])
             };
             if start {
-                block.threads[thread].polling.set(0);
-                slot.set(Some((self.create)(Cx::new(block, thread))));
+                block.threads[thread].reset();
+                slot.set(Some((self.create)(Cx::new(block))));
             }
-            block.running.set(Some(thread));
+            block.running.set(thread);
             if slot
                 .as_pin_mut()
                 .is_some_and(|future| future.poll(&mut context).is_ready())
@@ -76,6 +76,6 @@ impl<'b, C: Fn(Cx<'b>) -> F, F: Future<Output = ()>> Futures for Slots<'b, C, F>
                 block.exit(thread);
             }
         }
-        block.running.set(None);
+        block.running.set(NOBODY);
     }
 }

@@ -16,6 +16,7 @@ mod scheduler;
 mod spin;
 mod sync;
 mod warp;
+mod warp_calls;
 
 pub use access::{Loaded, swap};
 pub use call::{Recursive, ThreadsBody};

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use super::Cx;
-use super::block::Block;
+use super::block::{Block, NOBODY};
 use super::crowd::{Crowd, Waiter};
 use super::futures::Body;
 use super::scheduler::{Outcome, Scheduler};
@@ -24,14 +24,14 @@ pub fn run_plain(plan: &Plan<'_>, body: impl Fn(Cx<'_>) + Sync) -> Result<(), Fi
                 shuffle(&mut order, &mut random);
             }
             for &thread in &order {
-                block.running.set(Some(thread as usize));
-                body(Cx::new(&block, thread as usize));
-                block.tell_flow(|| Event::ThreadEnded {
+                block.running.set(thread as usize);
+                body(Cx::new(&block));
+                block.tell_flow(move || Event::ThreadEnded {
                     thread: thread as usize,
                 });
             }
-            block.running.set(None);
-            block.tell(|| Event::BlockEnded);
+            block.running.set(NOBODY);
+            block.tell(move || Event::BlockEnded);
         }
     })
 }
@@ -181,7 +181,7 @@ impl<'b> Juggler<'_, 'b> {
             }
             Reason::GridSync { .. } => {
                 self.changed = true;
-                block.tell(|| Event::GridSyncOpened);
+                block.tell(move || Event::GridSyncOpened);
             }
             // Whatever was seen in an earlier epoch must be looked at again.
             Reason::Polling { .. } if waiting.epoch != epoch => block.note_change(),

@@ -35,11 +35,17 @@ impl Block<'_> {
         self.threads[thread].state.set(State::Exited);
         self.live.set(self.live.get() - 1);
         self.note_change();
-        if self.watcher.is_some()
-            && self.finished.get() != Some(thread)
+        if self.watcher.is_some() {
+            self.tell_of_exit(thread);
+        }
+    }
+
+    #[inline(never)]
+    fn tell_of_exit(&self, thread: usize) {
+        if self.finished.get() != Some(thread)
             && let Some(spot) = self.statement.get()
         {
-            self.tell(|| {
+            self.tell(move || {
                 Event::Returned(Arrival {
                     spot,
                     trail: Trail::START,
@@ -47,7 +53,7 @@ impl Block<'_> {
                 })
             });
         }
-        self.tell_flow(|| Event::ThreadEnded { thread });
+        self.tell_flow(move || Event::ThreadEnded { thread });
     }
 
     /// The state from which a seeded launch shuffles this block's threads.
@@ -68,7 +74,7 @@ impl Block<'_> {
             ayes,
             noes: arrived - ayes,
         });
-        self.tell(|| Event::BarrierOpened(first));
+        self.tell(move || Event::BarrierOpened(first));
     }
 
     fn threads_in(&self, state: State) -> impl Iterator<Item = u32> {
@@ -104,23 +110,24 @@ impl<'b> Scheduler<'b> {
             if let Some(random) = &mut self.random {
                 shuffle(&mut self.ready, random);
             }
+            let all_were_ready = self.ready.len() == block.live.get();
             self.futures
                 .poll(&self.ready, std::mem::take(&mut self.starting));
             let live = block.live.get();
             if live == 0 {
-                block.tell(|| Event::BlockEnded);
+                block.tell(move || Event::BlockEnded);
                 return Outcome::Ended;
             }
             if block.barrier.arrived.get() == live
                 && let Some(first) = block.barrier.first.take()
             {
                 block.open_barrier(first);
-                if self.ready.len() != live {
+                if !all_were_ready || self.ready.len() != live {
                     self.ready.clear();
                     self.ready.extend(block.threads_in(State::AtBarrier));
                 }
                 if block.barrier.spans_grid.take() {
-                    block.tell(|| Event::GridSyncReached(first));
+                    block.tell(move || Event::GridSyncReached(first));
                     return Outcome::AtGridSync(first);
                 }
                 continue;
@@ -130,7 +137,10 @@ impl<'b> Scheduler<'b> {
                 block.complete_warp_functions(&mut self.ready);
             }
             if block.yielded.take() > 0 {
-                self.ready.extend(block.threads_in(State::Yielded));
+                for thread in block.threads_in(State::Yielded) {
+                    block.threads[thread as usize].state.set(State::AtBarrier);
+                    self.ready.push(thread);
+                }
                 yielding_rounds += 1;
                 if yielding_rounds == YIELDING_ROUNDS {
                     return Outcome::Polling {

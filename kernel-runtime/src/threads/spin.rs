@@ -10,6 +10,9 @@ use crate::engine::observer::Event;
 
 const TURNS_BETWEEN_YIELDS: u32 = 32;
 
+/// A spin that has had to yield is a real wait, so its further turns only hold the others up.
+const TURNS_ONCE_WAITING: u32 = 4;
+
 /// A poll weighs this many turns of a `while` loop, which may only be working.
 const POLL: u32 = 1024;
 
@@ -27,7 +30,7 @@ pub struct Spin<'a> {
     spot: &'static Spot,
     calls_functions: bool,
     turns: u32,
-    /// The block's `changes` at the last yield.
+    /// The block's `changes` when it last took stock.
     changes: Option<u64>,
     since: Option<Instant>,
 }
@@ -36,8 +39,9 @@ impl<'a> Cx<'a> {
     /// Enters such a loop. It `retries` if it holds a compare-and-swap.
     #[inline(always)]
     pub fn spin(self, spot: &'static Spot, calls_functions: bool, retries: bool) -> Spin<'a> {
-        let thread = self.thread as usize;
-        self.block.tell(|| Event::SpinEntered { thread, retries });
+        let thread = self.thread();
+        self.block
+            .tell(move || Event::SpinEntered { thread, retries });
         Spin {
             cx: self,
             spot,
@@ -64,9 +68,7 @@ impl<'a> Cx<'a> {
     /// `__nanosleep`: no time passes, but the thread is surely waiting.
     #[inline]
     pub fn nanosleep(self, _nanoseconds: impl crate::memory::Integer, spot: &'static Spot) {
-        self.block
-            .resident
-            .require((7, 0), "", spot, self.thread as usize);
+        self.block.resident.require((7, 0), "", spot, self.thread());
         self.add_polling(POLL);
     }
 
@@ -83,7 +85,8 @@ impl<'a> Cx<'a> {
     pub fn yield_now(self) -> Suspend {
         self.own().polling.set(0);
         self.block.yielded.set(self.block.yielded.get() + 1);
-        self.suspend(State::Yielded)
+        self.own().state.set(State::Yielded);
+        Suspend::new()
     }
 }
 
@@ -92,11 +95,10 @@ impl Spin<'_> {
     #[inline(always)]
     pub fn should_yield(&mut self) -> bool {
         self.turns = self.turns.wrapping_add(1);
-        let due = self.turns.is_multiple_of(TURNS_BETWEEN_YIELDS);
-        if due {
+        if self.turns.is_multiple_of(TURNS_BETWEEN_YIELDS) {
             self.take_stock();
         }
-        due
+        self.changes.is_some() && self.turns.is_multiple_of(TURNS_ONCE_WAITING)
     }
 
     #[cold]
@@ -118,11 +120,11 @@ impl Spin<'_> {
 impl Drop for Spin<'_> {
     #[inline(always)]
     fn drop(&mut self) {
-        let (block, thread) = (self.cx.block, self.cx.thread as usize);
+        let (block, thread) = (self.cx.block, self.cx.thread());
         if block.watcher.is_some() && !std::thread::panicking() {
-            block.tell(|| Event::SpinLeft { thread });
+            block.tell(move || Event::SpinLeft { thread });
         }
-        if self.changes.is_some() {
+        if self.changes.is_some() && block.running_thread().is_some() {
             self.cx.own().stuck.set(None);
         }
     }

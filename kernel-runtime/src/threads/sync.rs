@@ -1,10 +1,10 @@
 //! A thread's side of the barriers.
 
+use std::hint::cold_path;
 use std::pin::Pin;
 use std::task::{Context, Poll};
 
 use super::Cx;
-use super::block::State;
 use crate::diagnostic::Spot;
 use crate::engine::observer::Event;
 use crate::engine::{COUNTING_BARRIERS_SINCE, Divergence};
@@ -29,30 +29,55 @@ impl Future for Suspend {
     }
 }
 
-impl Cx<'_> {
+impl Suspend {
     #[inline(always)]
-    pub(super) fn suspend(self, state: State) -> Suspend {
-        self.own().state.set(state);
-        Suspend { resumed: false }
+    pub(super) fn new() -> Self {
+        Self { resumed: false }
+    }
+}
+
+/// Suspends once, and then computes the result of a built-in.
+#[must_use]
+pub struct Then<F>(pub(super) Suspend, pub(super) F);
+
+impl<T, F: Fn() -> T + Unpin> Future for Then<F> {
+    type Output = T;
+
+    #[inline(always)]
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<T> {
+        Pin::new(&mut self.0).poll(context).map(|()| self.1())
+    }
+}
+
+impl Cx<'_> {
+    /// The first thread at a barrier, or one at another barrier than the first.
+    #[inline(never)]
+    fn arrive_alone(self, spot: &'static Spot) {
+        let arrival = self.arrival(spot);
+        if let Some(first) = self.block.barrier.first.replace(Some(arrival)) {
+            self.block
+                .resident
+                .diverged(first, Divergence::Elsewhere(arrival));
+        }
     }
 
     /// `__syncthreads()`.
     #[inline(always)]
     pub fn syncthreads(self, spot: &'static Spot) -> Suspend {
-        let (barrier, arrival) = (&self.block.barrier, self.arrival(spot));
-        match barrier.first.get() {
-            None => barrier.first.set(Some(arrival)),
-            Some(first) if first.meets(&arrival) => {}
-            Some(first) => self
-                .block
-                .resident
-                .diverged(first, Divergence::Elsewhere(arrival)),
+        let barrier = &self.block.barrier;
+        if !barrier
+            .first
+            .get()
+            .is_some_and(|first| self.meets(spot, &first))
+        {
+            cold_path();
+            self.arrive_alone(spot);
         }
         barrier.arrived.set(barrier.arrived.get() + 1);
-        self.block.tell_flow(|| Event::BarrierReached {
-            thread: arrival.thread,
+        self.block.tell_flow(move || Event::BarrierReached {
+            thread: self.thread(),
         });
-        self.suspend(State::AtBarrier)
+        Suspend::new()
     }
 
     /// `__syncthreads_count(predicate)`.
@@ -74,7 +99,7 @@ impl Cx<'_> {
         let barrier = &self.block.barrier;
         self.block
             .resident
-            .require(COUNTING_BARRIERS_SINCE, "", spot, self.thread as usize);
+            .require(COUNTING_BARRIERS_SINCE, "", spot, self.thread());
         barrier
             .ayes
             .set(barrier.ayes.get() + usize::from(predicate));
@@ -85,9 +110,7 @@ impl Cx<'_> {
 
     /// `grid_sync()`.
     pub fn grid_sync(self, spot: &'static Spot) -> Suspend {
-        self.block
-            .resident
-            .require_cooperative(spot, self.thread as usize);
+        self.block.resident.require_cooperative(spot, self.thread());
         self.block.barrier.spans_grid.set(true);
         self.syncthreads(spot)
     }

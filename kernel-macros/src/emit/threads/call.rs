@@ -63,10 +63,15 @@ impl Rewriter<'_> {
                 )
             }
             Callee::Numeric => (None, Class::PRIMITIVE),
-            Callee::Unknown => (
-                Some(verbatim(self.finished(it.to_token_stream(), extent))),
-                Class::UNKNOWN,
-            ),
+            Callee::Unknown => {
+                // Only a device function takes a view, so a macro around the call must let it run.
+                let takes_view = classes.iter().any(Class::is_view);
+                let call = self.within(
+                    |context| context.in_unknown_macro &= !takes_view,
+                    |rewriter| rewriter.finished(it.to_token_stream(), extent),
+                );
+                (Some(verbatim(call)), Class::UNKNOWN)
+            }
             _ => (None, Class::UNKNOWN),
         }
     }
@@ -75,7 +80,7 @@ impl Rewriter<'_> {
         let (extent, is_variable) = (Extent::of(argument), as_name(argument).is_some());
         let (class, span) = (self.value(argument), glue(extent.first));
         match &class {
-            Class::Pointer(memory) if memory.is_view() => {
+            view if view.is_view() => {
                 let rt = self.rt.at(span);
                 *argument = verbatim(
                     quote_spanned!(span=> #rt::pass(::core::marker::PhantomData, #argument)),
@@ -157,7 +162,7 @@ impl Rewriter<'_> {
         }
         if it.method == "copy_from_slice"
             && !receiver.is_memory()
-            && matches!(&classes[..], [Class::Pointer(source)] if source.is_view())
+            && matches!(&classes[..], [source] if source.is_view())
         {
             let (local, span) = (&it.receiver, glue(extent.first));
             let rt = self.rt.at(span);

@@ -127,6 +127,10 @@ impl Class {
         matches!(self, Self::Value(it) if *it == sort)
     }
 
+    pub(super) fn is_view(&self) -> bool {
+        matches!(self, Self::Pointer(memory) if memory.is_view())
+    }
+
     pub(super) fn is_memory(&self) -> bool {
         match self {
             Self::Value(_) => false,

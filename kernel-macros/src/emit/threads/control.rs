@@ -1,13 +1,14 @@
 //! Branches and loops.
 
 use proc_macro2::TokenStream;
-use quote::quote_spanned;
+use quote::{ToTokens, quote_spanned};
 use syn::{BinOp, Block, Expr, ExprForLoop, ExprIf, ExprMatch, Pat, Stmt};
 
 use super::class::{Class, Sort};
 use super::{Rewriter, cx, glue, verbatim};
 use crate::analysis::{Local, Waiting, waiting};
-use crate::syntax::{Extent, unwrapped};
+use crate::syntax::builtin::Builtin;
+use crate::syntax::{Extent, mentions, unwrapped};
 
 impl Rewriter<'_> {
     pub(super) fn conditional(&mut self, it: &mut ExprIf) -> Class {
@@ -114,6 +115,10 @@ impl Rewriter<'_> {
             })
         };
         let (waits, open_ended) = (waiting(it, &outside), !matches!(it, Expr::ForLoop(_)));
+        // A macro might put the loop in a closure, where it can't yield, unless it holds a built-in.
+        let is_hidden = self.context.in_unknown_macro
+            && !mentions(it.to_token_stream(), |word| Builtin::named(word).is_some());
+        let waits = if is_hidden { Waiting::No } else { waits };
         let keyword = match it {
             Expr::While(it) if has_let(&it.cond) => "while let",
             Expr::While(_) => "while",
@@ -180,7 +185,6 @@ impl Rewriter<'_> {
             each.extend(quote_spanned!(span=> #[allow(unused_variables)] let #cx = #cx.on_next_turn(&mut turn);));
         }
         let should_yield = match waits {
-            _ if self.context.in_unknown_macro => None,
             Waiting::No => None,
             Waiting::Maybe => Some(quote_spanned!(span=> #cx.should_yield(#open_ended))),
             Waiting::Spin { calls_functions } => {

@@ -39,8 +39,7 @@ impl Rewriter<'_> {
     fn comparison(&mut self, it: &mut ExprBinary) -> Class {
         let sides =
             [&mut *it.left, &mut *it.right].map(|side| (Extent::of(side), self.value(side), side));
-        let is_view = |class: &Class| matches!(class, Class::Pointer(memory) if memory.is_view());
-        if sides.iter().any(|(_, class, _)| is_view(class)) {
+        if sides.iter().any(|(_, class, _)| class.is_view()) {
             for (extent, class, side) in sides {
                 if let Class::Pointer(memory) = class {
                     self.load(side, &memory, extent);

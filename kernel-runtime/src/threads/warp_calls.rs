@@ -1,0 +1,187 @@
+//! A thread's side of the warp functions.
+
+use std::any::TypeId;
+use std::hint::cold_path;
+
+use super::Cx;
+use super::block::State;
+use super::sync::{Suspend, Then};
+use super::warp::{Call, Exchange, Function, exchange};
+use crate::diagnostic::Spot;
+use crate::engine::warp::{BadMask, Reducible, Shuffle, Vote, WARP};
+use crate::memory::{DeviceCopy, Integer, Word, from_small_bits, small_bits};
+
+impl Cx<'_> {
+    #[inline(always)]
+    fn enter(
+        self,
+        function: impl FnOnce() -> Function,
+        mask: u32,
+        word: u64,
+        spot: &'static Spot,
+    ) -> Suspend {
+        let (block, thread) = (self.block, self.thread());
+        let warp = block.warps().of(thread);
+        let (common, lane) = (warp.in_common_call.get(), thread % WARP);
+        if warp
+            .common_call
+            .get()
+            .is_some_and(|call| call.mask == mask && self.meets(spot, &call.by))
+        {
+            warp.in_common_call.set(common | 1 << lane);
+        } else {
+            cold_path();
+            self.enter_alone(function(), mask, spot);
+        }
+        warp.words[lane].set(word);
+        block.in_warp_functions.update(|count| count + 1);
+        self.own().state.set(State::InWarpFunction);
+        Suspend::new()
+    }
+
+    /// The first lane in a call, or one in another call than the first.
+    #[inline(never)]
+    fn enter_alone(self, function: Function, mask: u32, spot: &'static Spot) {
+        let by = self.arrival(spot);
+        let since = match function {
+            Function::Vote(vote) => vote.since(),
+            Function::Shuffle(..) => Shuffle::SINCE,
+            Function::Sync | Function::ActiveMask => (1, 0),
+        };
+        self.block.resident.require(since, "", spot, by.thread);
+        self.block
+            .warps()
+            .of(by.thread)
+            .add(Call { by, function, mask });
+    }
+
+    /// What the call left for this thread.
+    #[inline(always)]
+    fn word(self) -> u64 {
+        let thread = self.thread();
+        self.block.warps().of(thread).words[thread % WARP].get()
+    }
+
+    #[inline(always)]
+    fn compute<T>(
+        self,
+        function: Function,
+        mask: u32,
+        operand: u64,
+        spot: &'static Spot,
+        convert: impl Fn(u64) -> T + Unpin,
+    ) -> impl Future<Output = T> {
+        Then(self.enter(|| function, mask, operand, spot), move || {
+            self.at(spot);
+            convert(self.word())
+        })
+    }
+
+    /// `__syncwarp(mask)`.
+    #[inline(always)]
+    pub fn syncwarp(self, mask: u32, spot: &'static Spot) -> Suspend {
+        self.enter(|| Function::Sync, mask, 0, spot)
+    }
+
+    /// `__activemask()`.
+    #[inline(always)]
+    pub fn activemask(self, spot: &'static Spot) -> impl Future<Output = u32> {
+        self.compute(Function::ActiveMask, u32::MAX, 0, spot, u32::from_word)
+    }
+
+    /// `__ballot_sync(mask, predicate)`.
+    #[inline(always)]
+    pub fn ballot(
+        self,
+        mask: u32,
+        predicate: bool,
+        spot: &'static Spot,
+    ) -> impl Future<Output = u32> {
+        self.matching(Vote::Ballot, mask, predicate, spot)
+    }
+
+    /// `__any_sync` and `__all_sync`.
+    #[inline(always)]
+    pub fn vote(
+        self,
+        vote: Vote,
+        mask: u32,
+        predicate: bool,
+        spot: &'static Spot,
+    ) -> impl Future<Output = bool> {
+        self.compute(
+            Function::Vote(vote),
+            mask,
+            predicate.into(),
+            spot,
+            bool::from_word,
+        )
+    }
+
+    /// `__match_any_sync` and `__match_all_sync`.
+    #[inline(always)]
+    pub fn matching(
+        self,
+        vote: Vote,
+        mask: u32,
+        value: impl Word,
+        spot: &'static Spot,
+    ) -> impl Future<Output = u32> {
+        self.compute(
+            Function::Vote(vote),
+            mask,
+            value.to_word(),
+            spot,
+            u32::from_word,
+        )
+    }
+
+    /// The `__reduce_*_sync` functions.
+    #[inline(always)]
+    pub fn reduce<T: Reducible>(
+        self,
+        vote: Vote,
+        mask: u32,
+        value: T,
+        spot: &'static Spot,
+    ) -> impl Future<Output = T> {
+        self.compute(
+            Function::Vote(vote),
+            mask,
+            value.widen(),
+            spot,
+            T::from_word,
+        )
+    }
+
+    /// The `__shfl_*_sync` functions. A small value travels in the lane's word.
+    #[inline(always)]
+    pub fn shuffle<T: DeviceCopy>(
+        self,
+        shuffle: Shuffle,
+        mask: u32,
+        value: T,
+        argument: impl Integer,
+        width: impl Integer,
+        spot: &'static Spot,
+    ) -> impl Future<Output = T> {
+        let (block, thread, width) = (self.block, self.thread(), width.low_bits());
+        if !Shuffle::is_width(width) {
+            block
+                .resident
+                .invalid_mask(self.arrival(spot), mask, BadMask::Width(width));
+        }
+        let source = shuffle.source((thread % WARP) as u32, argument.low_bits(), width);
+        block.warps().of(thread).sources[thread % WARP].set(source as u8);
+        let word = small_bits(value).unwrap_or_else(|| {
+            block.warps().values::<T>()[thread] = value;
+            0
+        });
+        let function = || Function::Shuffle(shuffle, TypeId::of::<T>(), Exchange(exchange::<T>));
+        Then(self.enter(function, mask, word, spot), move || {
+            self.at(spot);
+            from_small_bits(self.word())
+                .unwrap_or_else(|| self.block.warps().values::<T>()[self.thread()])
+        })
+    }
+}
