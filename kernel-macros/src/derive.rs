@@ -5,7 +5,7 @@ use quote::quote;
 use syn::{Data, DataStruct, DeriveInput, Error, Fields, parse_quote};
 
 use crate::runtime_path::Runtime;
-use crate::syntax::mentions;
+use crate::syntax::{doc_lines, mentions};
 
 pub(crate) fn device_copy(item: TokenStream, rt: &Runtime) -> TokenStream {
     let input: DeriveInput = match syn::parse2(item) {
@@ -22,6 +22,7 @@ pub(crate) fn device_copy(item: TokenStream, rt: &Runtime) -> TokenStream {
     for param in &params {
         predicates.push(parse_quote!(#param: #rt::DeviceCopy));
     }
+    let form = fields(&input).ok().map(|fields| form(&input, fields, rt));
     let layout = match fields(&input) {
         Ok(fields) => {
             let types: Vec<_> = fields.iter().map(|field| &field.ty).collect();
@@ -41,8 +42,35 @@ pub(crate) fn device_copy(item: TokenStream, rt: &Runtime) -> TokenStream {
         #[automatically_derived]
         unsafe impl #impl_generics #rt::DeviceCopy for #name #type_generics #where_clause {
             const LAYOUT: #rt::Layout = #layout;
+            #form
         }
     }
+}
+
+/// The constant that the export declares the struct from.
+fn form(input: &DeriveInput, fields: &Fields, rt: &Runtime) -> TokenStream {
+    let fields = fields.iter().zip(fields.members()).map(|(field, member)| {
+        let name = quote!(#member).to_string().replace("r#", "");
+        let (ty, docs) = (&field.ty, doc_lines(&field.attrs));
+        quote!(#rt::Field {
+            name: #name,
+            docs: &[#(#docs),*],
+            offset: ::core::mem::offset_of!(Self, #member),
+            form: <#ty as #rt::DeviceCopy>::FORM,
+        })
+    });
+    let (name, docs) = (
+        syn::ext::IdentExt::unraw(&input.ident).to_string(),
+        doc_lines(&input.attrs),
+    );
+    quote!(const FORM: #rt::Form = #rt::Form::Struct(&#rt::Record {
+        name: #name,
+        docs: &[#(#docs),*],
+        is_vector: false,
+        size: ::core::mem::size_of::<Self>(),
+        align: ::core::mem::align_of::<Self>(),
+        fields: &[#(#fields),*],
+    });)
 }
 
 /// Whether `ty` may be an associated type, such as `T::Scalar`, which `T`'s bound says nothing of.

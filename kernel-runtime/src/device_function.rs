@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 
+use crate::description::Answer;
 use crate::engine::means::UsesAnything;
 use crate::engine::{Summary, Survey, WhyNot};
 use crate::threads::{Cx, Recursive, ThreadsBody};
@@ -46,6 +47,10 @@ impl<Args, Threads, S: Summary> Summary for Forms<Args, Threads, S> {
     #[inline(always)]
     fn add_to(survey: &mut Survey) {
         S::add_to(survey);
+    }
+
+    fn description() -> Option<Answer> {
+        S::description()
     }
 }
 

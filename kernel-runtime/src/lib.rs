@@ -6,10 +6,12 @@ extern crate self as kernel_runtime;
 mod builtins;
 mod card;
 mod check;
+mod description;
 mod device_function;
 mod diagnostic;
 mod dim3;
 mod engine;
+mod export;
 mod gpu;
 mod kernel;
 mod launch;
@@ -39,9 +41,11 @@ pub use schedule::{Placement, Schedule, Timeline, Workload};
 pub mod __private {
     pub use kernel_macros::launch as expand_launch;
 
+    pub use crate::description::{Answer, CapturesOnlySlots, Facts, Field, Form, Record, tree};
     pub use crate::device_function::{DeviceBody, Forms};
     pub use crate::diagnostic::{FindingKind, Location, Source, Spot};
     pub use crate::dim3::Dim3;
+    pub use crate::engine::Described;
     pub use crate::engine::means::*;
     pub use crate::engine::warp::{Shuffle, Vote};
     pub use crate::engine::{
@@ -53,6 +57,7 @@ pub mod __private {
         check_element, check_value,
     };
     pub use crate::launch::{LaunchCall, launch};
+    pub use crate::memory::{Asked, TypeSlot};
     pub use crate::memory::{Bounds, Lend, ReadOnly, Untyped, View, Writable, pass};
     pub use crate::memory::{Data, DeviceCopy, Layout, ReadArg, WriteArg, assert_castable};
     pub use crate::threads::{Cx, Recursive, run_plain, run_suspending, swap};
@@ -60,6 +65,11 @@ pub mod __private {
     /// The built-ins, for a body that doesn't import them.
     pub mod builtins {
         pub use crate::builtins::*;
+    }
+
+    /// The vector types, for a body that imports only their `make_` functions.
+    pub mod vectors {
+        pub use crate::memory::vector::*;
     }
 
     /// The atomics that take one operand.
@@ -77,7 +87,7 @@ pub mod __private {
         pub fn write_math_as_in_rust_like_x_dot_sqrt() {}
 
         pub use crate::engine::{DeviceResult as _, PlainResult as _, UnpinResult as _};
-        pub use crate::memory::AnyIndex as _;
+        pub use crate::memory::{AnyIndex as _, AskAny as _, AskStored as _};
         pub use crate::threads::ElementMethods as _;
     }
 

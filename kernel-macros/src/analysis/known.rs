@@ -202,6 +202,10 @@ pub(crate) fn needs_references(method: &Ident) -> bool {
     is_among(method, REFERENCE_METHODS)
 }
 
+pub(crate) fn is_vector(name: &Ident) -> bool {
+    is_vector_name(&name.to_string())
+}
+
 fn is_vector_name(name: &str) -> bool {
     name.strip_suffix(['2', '3', '4'])
         .is_some_and(|family| VECTOR_FAMILIES.contains(&family))

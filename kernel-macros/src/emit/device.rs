@@ -6,6 +6,7 @@ use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{Error, Ident, Lifetime, ReceiverKind, ReturnType, Type, parse_quote};
 
+use super::description;
 use super::spots::Spots;
 use super::threads::{self, ThreadsForm};
 use crate::runtime_path::Runtime;
@@ -136,8 +137,10 @@ fn body(device: &DeviceFunction, rt: &Runtime) -> syn::Result<TokenStream> {
         body,
         polls,
         summary,
+        slots,
         ..
     } = threads::form(function, rt, &mut spots)?;
+    let description = description::summary(&description::form(function, rt, &mut spots, slots), rt);
     let (table, items, cx) = (spots.into_table(rt), &function.items, threads::cx());
     let receiver = function
         .receiver
@@ -164,7 +167,7 @@ fn body(device: &DeviceFunction, rt: &Runtime) -> syn::Result<TokenStream> {
                 let (#(#patterns,)*) = arguments;
                 #body
             },
-            #rt::Called::<_, _, #id, #polls>::new(&|| (), #summary),
+            (#rt::Called::<_, _, #id, #polls>::new(&|| (), #summary), #description),
         )
     };
     let packed = packed(device, &forms, rt);

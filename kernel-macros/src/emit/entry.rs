@@ -3,6 +3,7 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 
+use super::description;
 use super::spots::Spots;
 use super::threads::{self, ThreadsForm};
 use crate::runtime_path::Runtime;
@@ -26,7 +27,12 @@ fn closure(function: &Function, rt: &Runtime) -> syn::Result<TokenStream> {
         suspends,
         polls,
         summary,
+        slots,
     } = threads::form(function, rt, &mut spots)?;
+    let (facts, description) = (
+        description::facts(),
+        description::form(function, rt, &mut spots, slots),
+    );
     let table = spots.into_table(rt);
     let (cx, span) = (threads::cx(), Span::mixed_site());
     let arguments = arguments(function);
@@ -50,6 +56,10 @@ fn closure(function: &Function, rt: &Runtime) -> syn::Result<TokenStream> {
                 #rt::Request::Survey(survey) => {
                     #(survey.include(#summary);)*
                     #polls
+                    ::core::result::Result::Ok(())
+                }
+                #rt::Request::Describe(#facts) => {
+                    #description
                     ::core::result::Result::Ok(())
                 }
             }

@@ -1,6 +1,7 @@
 //! From trees to code.
 
 mod blame;
+mod description;
 mod device;
 mod entry;
 mod kernel;

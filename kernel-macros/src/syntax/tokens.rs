@@ -115,3 +115,41 @@ pub(crate) fn take_attributes(expr: &mut Expr) -> Vec<Attribute> {
     }
     of!(Assign Binary Block Break Call Continue Field ForLoop If Index Loop Macro Match MethodCall Paren Path Return Tuple Unary Unsafe While)
 }
+
+/// The lines of a doc comment.
+pub(crate) fn doc_lines(attrs: &[Attribute]) -> Vec<String> {
+    let text = |attr: &Attribute| match unwrapped(&attr.meta.require_name_value().ok()?.value) {
+        Expr::Lit(syn::ExprLit {
+            lit: syn::Lit::Str(text),
+            ..
+        }) if attr.path().is_ident("doc") => Some(text.value()),
+        _ => None,
+    };
+    attrs.iter().filter_map(text).collect()
+}
+
+/// The variable and the constructor in `let variable = Constructor { .. };` or `Constructor(..)`.
+pub(crate) fn constructed_name(local: &syn::Local) -> Option<(&Ident, &Ident)> {
+    let path = match unwrapped(&local.init.as_ref()?.expr) {
+        Expr::Struct(it) => &it.path,
+        Expr::Call(it) => match unwrapped(&it.func) {
+            Expr::Path(callee) => &callee.path,
+            _ => return None,
+        },
+        _ => return None,
+    };
+    let constructor = &path.segments.last()?.ident;
+    let is_type = constructor.to_string().starts_with(char::is_uppercase)
+        || matches!(unwrapped(&local.init.as_ref()?.expr), Expr::Struct(_));
+    match &local.pat {
+        syn::Pat::Ident(it)
+            if is_type
+                && it.by_ref.is_none()
+                && local.attrs.is_empty()
+                && local.init.as_ref()?.diverge.is_none() =>
+        {
+            Some((&it.ident, constructor))
+        }
+        _ => None,
+    }
+}

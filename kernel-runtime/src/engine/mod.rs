@@ -23,5 +23,5 @@ pub(crate) use fault::raise;
 pub(crate) use means::Means;
 pub(crate) use plan::{Buffer, TimeLimit};
 pub use plan::{Plan, Request};
-pub use survey::{Called, LocalSlot, SharedSlot, Summary, Survey, WhyNot};
+pub use survey::{Called, Described, LocalSlot, SharedSlot, Summary, Survey, WhyNot};
 pub(crate) use workers::{Worker, run_workers, run_workers_with_state};

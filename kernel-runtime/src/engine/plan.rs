@@ -6,6 +6,7 @@ use super::Survey;
 use super::observer::Observer;
 use super::stack::Locals;
 use crate::card::Card;
+use crate::description::Facts;
 use crate::diagnostic::Location;
 use crate::dim3::Dim3;
 use crate::memory::Region;
@@ -14,6 +15,8 @@ use crate::memory::Region;
 pub enum Request<'r, Args> {
     /// Describe the kernel without running it.
     Survey(&'r mut Survey),
+    /// Give the tree that the export works from.
+    Describe(&'r mut Facts),
     /// Run on the threads engine.
     Threads(&'r Plan<'r>, &'r Args),
     /// Run on the lanes engine, which the survey must have offered.

@@ -10,6 +10,7 @@ use std::sync::{Mutex, PoisonError};
 
 use super::Means;
 use super::stack::Locals;
+use crate::description::{Answer, CapturesOnlySlots, describe};
 use crate::diagnostic::Location;
 
 /// The answer to [`Request::Survey`](super::Request::Survey).
@@ -102,6 +103,11 @@ impl Survey {
 pub trait Summary {
     /// Adds them to a survey.
     fn add_to(survey: &mut Survey);
+
+    /// How a caller exports the function, if this part of its summary says.
+    fn description() -> Option<Answer> {
+        None
+    }
 }
 
 impl Summary for () {
@@ -114,6 +120,23 @@ impl<A: Summary, B: Summary> Summary for (A, B) {
     fn add_to(survey: &mut Survey) {
         A::add_to(survey);
         B::add_to(survey);
+    }
+
+    fn description() -> Option<Answer> {
+        A::description().or_else(B::description)
+    }
+}
+
+/// The part of a device function's summary that holds its description.
+#[derive(Debug)]
+pub struct Described<D>(pub D);
+
+impl<D: CapturesOnlySlots> Summary for Described<D> {
+    #[inline(always)]
+    fn add_to(_: &mut Survey) {}
+
+    fn description() -> Option<Answer> {
+        Some(Answer::DeviceFunction(describe::<D>))
     }
 }
 

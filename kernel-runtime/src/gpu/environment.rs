@@ -1,5 +1,6 @@
 //! The `KERNEL_*` variables, which set the defaults of every [`Gpu`](super::Gpu).
 
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::time::Duration;
 
@@ -14,6 +15,7 @@ pub(super) static ENVIRONMENT: LazyLock<Environment> = LazyLock::new(Environment
 pub(super) struct Environment {
     pub target: Target,
     pub settings: Settings,
+    export_folder: Option<PathBuf>,
     /// The values that weren't understood. Every launch fails with this.
     pub error: Option<Error>,
 }
@@ -23,6 +25,11 @@ pub(super) struct Environment {
 pub(super) enum Target {
     Virtual(&'static Card),
     Cuda { ordinal: usize },
+}
+
+/// Where each launched kernel is written as CUDA C++, if anywhere.
+pub(crate) fn export_folder() -> Option<&'static Path> {
+    ENVIRONMENT.export_folder.as_deref()
 }
 
 impl Environment {
@@ -53,6 +60,9 @@ impl Environment {
         Self {
             target: target.unwrap_or(Target::Virtual(&Card::H100)),
             settings,
+            export_folder: std::env::var_os("KERNEL_EXPORT")
+                .filter(|path| !path.is_empty())
+                .map(PathBuf::from),
             error: mistakes.next().map(|first| Error::new(first, mistakes)),
         }
     }

@@ -14,6 +14,7 @@ pub(crate) use current::lend_current;
 use device::Device;
 pub(crate) use device::Reservation;
 pub use engine::Engine;
+pub(crate) use environment::export_folder;
 use environment::{ENVIRONMENT, Target};
 use settings::Settings;
 pub(crate) use timeline::{Frontier, Issued, Progress, Timeline};
@@ -48,6 +49,7 @@ use crate::diagnostic::{Error, Finding, FindingKind};
 /// | `KERNEL_SEED` | a whole number | [`seed`](Self::seed) |
 /// | `KERNEL_TIMEOUT` | seconds | [`timeout`](Self::timeout) |
 /// | `KERNEL_PROGRESS` | `0`, `1` | [`progress`](Self::progress) |
+/// | `KERNEL_EXPORT` | a folder | where each launched kernel's [`cuda_source`](crate::Kernel::cuda_source) is written |
 /// | `KERNEL_ENGINE` | `threads`, `lanes`, `auto` | [`engine`](Self::engine) |
 #[derive(Clone, Debug)]
 #[non_exhaustive]

@@ -4,6 +4,7 @@ use std::marker::PhantomData;
 
 use super::limits::Rules;
 use super::{Options, Params};
+use crate::description::Facts;
 use crate::diagnostic::{Error, Finding, Location};
 use crate::engine::{Request, Survey};
 
@@ -102,6 +103,12 @@ impl<P: Params, L> Definition<P, L> {
 
     pub(crate) fn parameter_name(&self, index: usize) -> &'static str {
         self.parameter_names.get(index).copied().unwrap_or("_")
+    }
+
+    pub(crate) fn facts(&self) -> Facts {
+        let mut facts = Facts::default();
+        (self.entry)(Request::Describe(&mut facts)).expect("a description runs no thread");
+        facts
     }
 
     pub(crate) fn survey(&self) -> Survey {

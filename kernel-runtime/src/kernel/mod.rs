@@ -16,6 +16,7 @@ pub use params::{Mut, Param, Params, Ref, check_element, check_value};
 pub use shell::{Launched, NotAKernel, StartKernelsWithTheLaunchMacro};
 
 use crate::card::Card;
+use crate::diagnostic::Error;
 
 /// A function marked `#[kernel]`. Its name is a value of this trait.
 ///
@@ -77,6 +78,28 @@ pub trait Kernel:
         self(StartKernelsWithTheLaunchMacro)
             .survey()
             .why_not_lanes()
+    }
+
+    /// The kernel and all that it calls as one self-contained file of CUDA C++.
+    ///
+    /// A construct with no CUDA form fails with
+    /// [`FindingKind::Unsupported`](crate::FindingKind::Unsupported), its line and a fix.
+    ///
+    /// ```
+    /// use kernel_runtime::prelude::*;
+    ///
+    /// #[kernel]
+    /// fn scale(factor: f32, data: &mut [f32]) {
+    ///     data[threadIdx.x] *= factor;
+    /// }
+    ///
+    /// assert!(scale.cuda_source()?.contains("__global__ void scale(float factor, float* data)"));
+    /// # Ok::<(), kernel_runtime::Error>(())
+    /// ```
+    fn cuda_source(&self) -> Result<String, Error> {
+        let definition = self(StartKernelsWithTheLaunchMacro);
+        let program = crate::export::export(&definition.facts(), &definition.options.for_export())?;
+        Ok(program.source)
     }
 
     /// The threads of the largest block that keeps `card` as full as this kernel can, as

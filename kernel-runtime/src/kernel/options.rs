@@ -3,6 +3,7 @@
 use crate::card::Card;
 use crate::diagnostic::FindingKind;
 use crate::dim3::Dim3;
+use crate::export;
 
 /// A kernel's options. The default has none.
 #[derive(Clone, Copy, Debug, Default)]
@@ -28,6 +29,20 @@ pub struct Options {
 }
 
 impl Options {
+    /// Those that the CUDA source shows.
+    pub(crate) fn for_export(&self) -> export::Settings {
+        export::Settings {
+            max_threads: self
+                .block
+                .map(|block| block.volume())
+                .or(self.launch_bounds),
+            block: self.block,
+            cooperative: self.cooperative,
+            fast_math: self.fast_math,
+            launch: None,
+        }
+    }
+
     /// The most threads in a block that `launch_bounds` and `arch` leave.
     pub(crate) fn max_threads(&self) -> Option<usize> {
         let of_arch = self.arch.map(|arch| arch.max_threads_per_block);

@@ -1,6 +1,7 @@
 //! Launching a kernel: checks the limits, chooses an engine, runs it and reports.
 
 mod call;
+mod exported;
 mod extent;
 mod limits;
 mod progress;
@@ -18,9 +19,10 @@ pub use report::Report;
 pub use stream::{Event, Stream};
 
 use crate::check::Checker;
+use crate::description::Facts;
 use crate::diagnostic::{Error, Finding};
 use crate::engine::{Buffer, Plan, Request, Survey, TimeLimit};
-use crate::gpu::{Engine, Gpu, lend_current};
+use crate::gpu::{Engine, Gpu, export_folder, lend_current};
 use crate::kernel::{Definition, MAX_PARAMETERS, Options, Params};
 use crate::profile::run_profiled;
 use crate::schedule::Workload;
@@ -36,6 +38,7 @@ pub fn launch<P: Params, L>(
         name: definition.name,
         options: definition.options,
         survey: definition.survey(),
+        facts: &|| definition.facts(),
         on_threads: &|plan| (definition.entry)(Request::Threads(plan, &args)),
         on_lanes: &|plan| (definition.entry)(Request::Lanes(plan, &args)),
     };
@@ -53,6 +56,7 @@ struct BoundKernel<'a> {
     name: &'static str,
     options: &'static Options,
     survey: Survey,
+    facts: &'a dyn Fn() -> Facts,
     on_threads: Run<'a>,
     on_lanes: Run<'a>,
 }
@@ -96,6 +100,9 @@ impl BoundKernel<'_> {
             static_shared_bytes: self.survey.static_shared_bytes(),
         };
         let accepted = candidate.check(&card)?;
+        if let Some(folder) = export_folder() {
+            exported::save(folder, self.name, &(self.facts)(), self.options)?;
+        }
 
         let (engine, run) =
             if settings.prefers_lanes(call.debug_assertions) && self.survey.runs_on_lanes() {

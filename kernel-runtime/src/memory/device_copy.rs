@@ -1,5 +1,10 @@
 //! The types that device memory can hold.
 
+#[cfg(feature = "half")]
+use half::{bf16, f16};
+
+use crate::description::Form;
+
 /// A type that can be an element of a buffer or of shared memory.
 ///
 /// Integers, floats, `bool`, the vector types and arrays of those have it. Give it to your own
@@ -18,6 +23,10 @@ pub unsafe trait DeviceCopy: Copy + Send + Sync + 'static {
     /// What the bytes of the type are. The default assumes nothing, so such a type can't be cast.
     #[doc(hidden)]
     const LAYOUT: Layout = Layout::opaque(size_of::<Self>());
+
+    /// What the type is made of. The default says nothing, so such a type can't be exported.
+    #[doc(hidden)]
+    const FORM: Form = Form::Opaque;
 }
 
 /// The sort of number that a primitive is. Its width is in its [`Layout`].
@@ -130,6 +139,7 @@ macro_rules! numbers {
         // SAFETY: zero is a value, and a write that is torn at all is torn into other values.
         unsafe impl DeviceCopy for $number {
             const LAYOUT: Layout = Layout::of_number::<Self>($scalar);
+            const FORM: Form = Form::Primitive(stringify!($number));
         }
     )*};
 }
@@ -139,7 +149,7 @@ numbers!(Some(Scalar::Signed) => i8, i16, i32, i64, i128, isize);
 numbers!(Some(Scalar::Unsigned) => u8, u16, u32, u64, u128, usize);
 numbers!(Some(Scalar::Float) => f32, f64);
 #[cfg(feature = "half")]
-numbers!(None => half::f16, half::bf16);
+numbers!(None => f16, bf16);
 
 // SAFETY: an array is its elements, with nothing between them.
 unsafe impl<T: DeviceCopy, const N: usize> DeviceCopy for [T; N] {
@@ -149,6 +159,7 @@ unsafe impl<T: DeviceCopy, const N: usize> DeviceCopy for [T; N] {
         element: Some(&T::LAYOUT),
         ..T::LAYOUT
     };
+    const FORM: Form = Form::Array(&T::FORM, N);
 }
 
 /// The value whose bytes are all zero.
@@ -263,7 +274,7 @@ macro_rules! words {
 words!(u8: u8, u16: u16, u32: u32, u64: u64, usize: usize, f32: u32, f64: u64);
 words!(i8: u8, i16: u16, i32: u32, i64: u64, isize: usize);
 #[cfg(feature = "half")]
-words!(half::f16: u16, half::bf16: u16);
+words!(f16: u16, bf16: u16);
 
 impl Word for bool {
     #[inline(always)]

@@ -3,6 +3,7 @@
 #![allow(non_camel_case_types)]
 
 use super::{DeviceCopy, Layout};
+use crate::description::{Field, Form, Record};
 
 macro_rules! vector {
     ($name:ident, $make:ident, $scalar:ty, $align:literal: $($field:ident)+) => {
@@ -34,6 +35,19 @@ macro_rules! vector {
         unsafe impl DeviceCopy for $name {
             const LAYOUT: Layout =
                 Layout::of_struct::<Self>(&[<[$scalar; [$(stringify!($field)),+].len()]>::LAYOUT]);
+            const FORM: Form = Form::Struct(&Record {
+                name: stringify!($name),
+                docs: &[],
+                is_vector: true,
+                size: size_of::<Self>(),
+                align: $align,
+                fields: &[$(Field {
+                    name: stringify!($field),
+                    docs: &[],
+                    offset: std::mem::offset_of!(Self, $field),
+                    form: <$scalar>::FORM,
+                }),+],
+            });
         }
     };
 }

@@ -121,6 +121,7 @@ impl Rewriter<'_> {
         } else {
             self.meetings += 1;
             let (slot, spot) = (self.slot("CallSlot", span), self.spots.unique(extent, ""));
+            self.slots.add(extent.last, slot.clone());
             quote_spanned!(span=> {
                 if false {
                     #rt::never();

@@ -9,6 +9,7 @@ mod control;
 mod expression;
 mod macros;
 mod place;
+mod slots;
 mod statement;
 
 use proc_macro2::{Span, TokenStream};
@@ -16,6 +17,7 @@ use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{Error, Expr, Ident, Pat, ReceiverKind, ReturnType};
 
 use self::class::{Access, Binding, Class, Memory, Sort};
+pub(super) use self::slots::Slots;
 use super::spots::Spots;
 use crate::analysis::Scopes;
 use crate::runtime_path::Runtime;
@@ -35,6 +37,7 @@ pub(super) struct ThreadsForm {
     pub(super) polls: bool,
     /// Values whose types make up the function's summary.
     pub(super) summary: Vec<TokenStream>,
+    pub(super) slots: Slots,
 }
 
 struct Rewriter<'a> {
@@ -52,6 +55,8 @@ struct Rewriter<'a> {
     /// Positions that must be real variables, because a macro may refer to them.
     bound_positions: Vec<(Position, Span)>,
     summary: Vec<TokenStream>,
+    slots: Slots,
+    type_slots: usize,
     /// How often the code so far may wait for other threads, calls included.
     meetings: usize,
     /// How many `atomicCAS` so far may change memory.
@@ -110,6 +115,8 @@ pub(super) fn form(
         mentioned: Vec::new(),
         bound_positions: Vec::new(),
         summary: Vec::new(),
+        slots: Slots::default(),
+        type_slots: 0,
         meetings: 0,
         swaps: 0,
         polls: false,
@@ -295,6 +302,7 @@ impl Rewriter<'_> {
             suspends: self.meetings > 0 || self.polls,
             polls: self.polls,
             summary: self.summary,
+            slots: self.slots,
         })
     }
 }

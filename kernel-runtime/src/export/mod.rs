@@ -1,0 +1,105 @@
+//! From a kernel's description to CUDA C++.
+//!
+//! [`infer`] gives each expression of a function its type and finds what it calls, [`write`] prints
+//! the function, and a [`Module`] gathers what the functions need around them.
+
+mod code;
+mod constants;
+mod infer;
+mod library;
+mod methods;
+mod module;
+mod names;
+mod text;
+mod ty;
+mod write;
+
+use module::Module;
+
+use crate::description::Facts;
+use crate::diagnostic::{Finding, FindingKind, Spot};
+use crate::dim3::Dim3;
+
+/// What shapes the source, beside the kernel's code.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Settings {
+    pub max_threads: Option<usize>,
+    /// The only shape that a block will have.
+    pub block: Option<Dim3>,
+    pub cooperative: bool,
+    pub fast_math: bool,
+    /// Present if the source is for the runtime's own launches and not for a reader.
+    pub launch: Option<Launch>,
+}
+
+/// A kernel that the runtime launches takes a `Status*` last, and reports its faults there.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Launch {
+    pub checks_indices: bool,
+    /// Tells this kernel's faults from those of others on its stream.
+    pub number: u32,
+}
+
+/// An exported kernel.
+#[cfg_attr(not(feature = "cuda"), allow(dead_code))]
+pub(crate) struct Program {
+    pub source: String,
+    /// The kernel's name in C++.
+    pub symbol: String,
+    /// For each parameter, whether a length follows it.
+    pub takes_length: Vec<bool>,
+    pub checks: Vec<Check>,
+}
+
+/// A place where a launched kernel can fault. A `Status` names it by its index.
+#[cfg_attr(not(feature = "cuda"), allow(dead_code))]
+#[derive(Clone, Debug)]
+pub(crate) struct Check {
+    pub at: &'static Spot,
+    pub kind: FindingKind,
+    pub message: Vec<Phrase>,
+}
+
+/// A part of a fault's message. Each but `Text` stands for the next word that the thread left.
+#[cfg_attr(not(feature = "cuda"), allow(dead_code))]
+#[derive(Clone, Debug)]
+pub(crate) enum Phrase {
+    Text(String),
+    Unsigned,
+    Signed,
+    Bool,
+    /// An `f32`, as the bits of an `f64`.
+    Single,
+    Double,
+}
+
+/// How many words a `Status` holds for a message.
+pub(crate) const MESSAGE_WORDS: usize = 4;
+
+pub(crate) fn export(facts: &Facts, settings: &Settings) -> Result<Program, Finding> {
+    // A function's text depends on the ones after it, which take names and may cast its memory.
+    let mut draft = Module::new(*settings);
+    draft.add_kernel(facts)?;
+    let mut module = draft.second_draft();
+    let kernel = module.add_kernel(facts)?;
+    Ok(module.into_program(&kernel))
+}
+
+/// The error for a construct that can't be exported.
+fn unsupported(at: Option<&'static Spot>, construct: &str, fix: &str) -> Finding {
+    let finding = Finding::new(
+        FindingKind::Unsupported,
+        format!("{construct} has no CUDA form"),
+    );
+    let finding = match at {
+        Some(at) => finding.at(
+            &at.location,
+            None,
+            format!("in `{}`", at.location.source.function),
+        ),
+        None => finding,
+    };
+    finding
+        .help(fix)
+        .note("the kernel still runs on the virtual GPU")
+}

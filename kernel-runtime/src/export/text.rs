@@ -1,0 +1,107 @@
+//! The user's words in C++, where they must stay words.
+
+use crate::diagnostic::Location;
+
+/// A string literal.
+pub(super) fn quoted(text: &str) -> String {
+    let mut literal = String::from('"');
+    for character in text.chars() {
+        match character {
+            '\n' => literal.push_str("\\n"),
+            '\t' => literal.push_str("\\t"),
+            '"' | '\\' => literal.extend(['\\', character]),
+            // Two in a row may start a trigraph.
+            '?' if literal.ends_with('?') => literal.push_str("\\?"),
+            ' '..='~' => literal.push(character),
+            _ => {
+                let bytes = character.to_string().into_bytes();
+                literal.extend(bytes.iter().map(|byte| format!("\\{byte:03o}")));
+            }
+        }
+    }
+    literal + "\""
+}
+
+/// A comment of one line, which starts with `slashes`.
+fn comment(slashes: &str, text: &str) -> String {
+    let ends_line = |it: char| it.is_control() || matches!(it, '\u{2028}' | '\u{2029}');
+    let text = text.replace(ends_line, " ");
+    let text = text.trim_end();
+    // A backslash at the end would make the next line a comment too.
+    let guard = if text.ends_with('\\') || text.ends_with("??/") {
+        " ."
+    } else {
+        ""
+    };
+    format!("{slashes}{text}{guard}")
+}
+
+pub(super) fn doc_comment(docs: &[&str]) -> Vec<String> {
+    let lines = docs.iter().flat_map(|doc| doc.split('\n'));
+    lines.map(|line| comment("///", line)).collect()
+}
+
+/// The comments and blank lines directly above a statement that starts its line.
+pub(super) fn remarks_above(statement: &Location) -> Vec<String> {
+    let source = statement.source;
+    let Some(above) = statement.line.checked_sub(source.first_line) else {
+        return Vec::new();
+    };
+    let mut lines: Vec<_> = source.text.lines().take(above as usize + 1).collect();
+    let indent = |line: &str| line.chars().take_while(|it| it.is_whitespace()).count();
+    if lines.len() <= above as usize
+        || lines.pop().map(indent) != Some(statement.column as usize - 1)
+    {
+        return Vec::new();
+    }
+    let remark = |line: &&str| match line.trim() {
+        "" => Some(String::new()),
+        line => Some(comment("//", line.strip_prefix("//")?)),
+    };
+    let mut remarks: Vec<_> = lines.iter().rev().map_while(remark).collect();
+    remarks.reverse();
+    remarks.dedup_by(|next, previous| next.is_empty() && previous.is_empty());
+    remarks
+}
+
+/// The identifiers of some C++, less those in comments and strings.
+pub(super) fn identifiers(code: &str) -> impl Iterator<Item = &str> {
+    let is_word = |it: char| it.is_ascii_alphanumeric() || it == '_';
+    let mut rest = code;
+    std::iter::from_fn(move || {
+        loop {
+            let first = rest.chars().next()?;
+            let len = if rest.starts_with("//") {
+                rest.find('\n')
+            } else if first == '"' {
+                let mut escaped = true;
+                let closes = |it: char| {
+                    let closes = it == '"' && !escaped;
+                    escaped = it == '\\' && !escaped;
+                    closes
+                };
+                rest.find(closes).map(|end| end + 1)
+            } else if is_word(first) {
+                rest.find(|it| !is_word(it))
+            } else {
+                Some(first.len_utf8())
+            };
+            let token;
+            (token, rest) = rest.split_at(len.unwrap_or(rest.len()));
+            if is_word(first) {
+                return Some(token);
+            }
+        }
+    })
+}
+
+pub(super) fn indented(lines: &[String]) -> impl Iterator<Item = String> {
+    let lines = lines.iter().flat_map(|line| line.split('\n'));
+    lines.map(|line| {
+        if line.is_empty() {
+            String::new()
+        } else {
+            format!("    {line}")
+        }
+    })
+}

@@ -1,0 +1,221 @@
+//! Loops.
+
+use super::control::{Destination, Target};
+use super::value::{Value, counting_head};
+use super::{STATUS, Writer, braced, pattern};
+use crate::description::tree::{Expr, Header, Kind, Loop, Pattern, Range};
+use crate::export::code::Code;
+use crate::export::infer::Effects;
+use crate::export::ty::{Int, Ty};
+
+/// How a `for` runs through a range, if it is a way that C has too.
+#[derive(Clone, Copy)]
+enum Walk {
+    Up,
+    Down,
+    By(&'static Expr),
+}
+
+fn walk(values: &'static Expr) -> Option<(&'static Range, Walk)> {
+    let (range, walk) = match &values.2 {
+        Kind::Method(call) if call.name == "rev" => (&call.args[0], Walk::Down),
+        Kind::Method(call) if call.name == "step_by" => (&call.args[0], Walk::By(&call.args[1])),
+        _ => (values, Walk::Up),
+    };
+    match &range.2 {
+        Kind::Range(
+            range @ Range {
+                start: Some(_),
+                end: Some(_),
+                ..
+            },
+        ) => Some((range, walk)),
+        _ => None,
+    }
+}
+
+impl Writer<'_> {
+    /// `effects` are those of the whole loop.
+    pub(super) fn looping(
+        &mut self,
+        it: &'static Loop,
+        effects: Effects,
+        destination: &Destination,
+    ) {
+        let Header::For(pattern, values) = &it.header else {
+            return self.open_loop(it, effects, destination);
+        };
+        match (walk(values), self.ty(values)) {
+            (Some((range, walk)), Ty::Iterator(item))
+                if matches!(**item, Ty::Int(Int { bits: ..=64, .. })) =>
+            {
+                self.counting_loop(it, pattern, range, walk, item)
+            }
+            _ => {
+                let sequence = self.sequence(values);
+                let index = Code::atom(self.fresh_name("k", true));
+                self.repeat(it, &Destination::Discard, |writer| {
+                    let item = writer.item(&sequence, &index);
+                    writer.bind(pattern, item, &sequence.item);
+                    counting_head(&index, &sequence.count)
+                });
+                self.visible.pop();
+            }
+        }
+    }
+
+    /// `loop` or `while`.
+    fn open_loop(&mut self, it: &'static Loop, effects: Effects, destination: &Destination) {
+        // A thread that has faulted never does what the others here may be waiting for.
+        let turns = (effects.acts && self.module.may_fault).then(|| {
+            self.declare("turns", &Ty::U32, Some(Value::One(Code::number(0))), false)
+                .code()
+        });
+        self.repeat(it, destination, |writer| {
+            let mut head = "while (true)".to_owned();
+            if let Header::While(condition) = &it.header {
+                let condition = writer.code(condition);
+                if writer.lines.is_empty() {
+                    head = format!("while ({condition})");
+                } else {
+                    writer.emit(braced(
+                        &format!("if ({})", condition.not()),
+                        &["break;".to_owned()],
+                    ));
+                }
+            }
+            writer
+                .lines
+                .extend(turns.map(|turns| format!("leave_after_fault({STATUS}, ++{turns});")));
+            head
+        });
+    }
+
+    /// Emits the loop. `start_turn` emits what comes before the body, and returns the loop's head.
+    fn repeat(
+        &mut self,
+        it: &'static Loop,
+        destination: &Destination,
+        start_turn: impl FnOnce(&mut Self) -> String,
+    ) {
+        self.targets.push(Target {
+            label: it.label,
+            name: it.name,
+            is_loop: true,
+            destination: destination.clone(),
+            end: None,
+            next: None,
+        });
+        let (mut lines, head) = self.nested(|writer| {
+            let head = start_turn(writer);
+            writer.statements_of(&it.body, &Destination::Discard);
+            head
+        });
+        if let Some(next) = self
+            .targets
+            .last_mut()
+            .and_then(|target| target.next.take())
+        {
+            // A jump may leave the scope of a variable, but not enter one.
+            lines = vec![braced("", &lines), format!("{next}:;")];
+        }
+        self.lines.extend(
+            it.unroll
+                .map(|count| format!("#pragma unroll {count}").trim_end().to_owned()),
+        );
+        self.emit(braced(&head, &lines));
+        self.close_target();
+    }
+
+    /// A bound, which Rust evaluates once.
+    fn loop_bound(&mut self, value: Value, expr: &Expr, name: &str) -> Code {
+        if self.typed.effects(expr).is_fixed() {
+            value
+        } else {
+            self.snapshot(value, self.ty(expr).target(), name)
+        }
+        .code()
+    }
+
+    fn counting_loop(
+        &mut self,
+        it: &'static Loop,
+        pattern: &'static Pattern,
+        range: &'static Range,
+        walk: Walk,
+        ty: &Ty,
+    ) {
+        let Ty::Int(int) = *ty else { return };
+        let step = if let Walk::By(step) = walk {
+            Some(step)
+        } else {
+            None
+        };
+        let exprs: Vec<_> = range
+            .start
+            .into_iter()
+            .chain(range.end)
+            .chain(step)
+            .collect();
+        let operands: Vec<_> = exprs.iter().map(|expr| self.reading(expr)).collect();
+        let values = self.pure_operands(&operands);
+        let first = match walk {
+            Walk::Down => self.loop_bound(values[0].clone(), exprs[0], "start"),
+            _ => values[0].clone().code(),
+        };
+        let end = self.loop_bound(values[1].clone(), exprs[1], "end");
+        let step = step.map(|step| self.loop_bound(values[2].clone(), step, "step"));
+        let step = step.map(|step| self.checked_nonzero(step, "assertion failed: step != 0"));
+
+        // The counter goes past the end by this much, which its type must hold. One of 64 bits does.
+        let excess = step
+            .as_ref()
+            .map_or(Some(0), |step| step.constant.map(|step| step - 1));
+        let furthest = end
+            .constant
+            .zip(excess)
+            .map(|(end, excess)| end + excess + i128::from(range.inclusive));
+        let stops_at_end = step.is_none() && !range.inclusive;
+        let fits = stops_at_end
+            || int.bits == 64
+            || furthest.is_some_and(|value| value <= int.max().cast_signed());
+        let variable =
+            pattern::only_variable(pattern).filter(|&id| fits && !self.tree.variables[id].mutable);
+        let counter = Code::atom(self.fresh_name(
+            variable.map_or("turn", |id| self.tree.variables[id].name),
+            true,
+        ));
+        let counter_type = if fits { int.cpp() } else { "long long" };
+        let test = counter.binary(if range.inclusive { "<=" } else { "<" }, &end);
+        let head = match (walk, step) {
+            (Walk::Down, _) => {
+                let end = if fits {
+                    super::value::exact(end, ty)
+                } else {
+                    end.cast(counter_type)
+                };
+                let past = if range.inclusive {
+                    end.plus(&Code::number(1))
+                } else {
+                    end
+                };
+                format!(
+                    "for ({counter_type} {counter} = {past}; {counter}-- > {};)",
+                    first.at(crate::export::code::Level::Sum)
+                )
+            }
+            (_, Some(step)) => {
+                format!("for ({counter_type} {counter} = {first}; {test}; {counter} += {step})")
+            }
+            (_, None) => format!("for ({counter_type} {counter} = {first}; {test}; ++{counter})"),
+        };
+        self.repeat(it, &Destination::Discard, |writer| {
+            match variable {
+                Some(id) => writer.variables[id] = Value::One(counter),
+                None => writer.bind(pattern, Value::One(counter), ty),
+            }
+            head
+        });
+        self.visible.pop();
+    }
+}

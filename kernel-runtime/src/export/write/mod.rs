@@ -1,0 +1,321 @@
+//! Writing one function as C++.
+//!
+//! Rust's expressions may hold statements and are evaluated from left to right; neither is true of
+//! C++. So translating an expression may first emit statements, and an operand goes into a variable
+//! wherever its effects conflict with another's.
+
+mod arithmetic;
+mod builtin;
+mod call;
+mod control;
+mod expression;
+mod fault;
+mod format;
+mod iteration;
+mod loops;
+mod memory;
+mod pattern;
+mod value;
+
+use std::collections::HashSet;
+
+use self::control::{Destination, Target};
+use self::value::Value;
+use super::code::{Code, list};
+use super::infer::Typed;
+use super::module::{Module, Role, Signature};
+use super::ty::Ty;
+use super::{names, text, unsupported};
+use crate::description::tree::{Expr, Function, Pattern};
+use crate::diagnostic::{Finding, Spot};
+
+/// The parameter through which a launched kernel reports a fault.
+const STATUS: &str = "launch_status";
+
+/// The widest signature that stays on one line.
+const LINE_WIDTH: usize = 100;
+
+struct Local {
+    name: String,
+    /// Whether it keeps its first value.
+    is_fixed: bool,
+}
+
+struct Writer<'a> {
+    tree: &'static Function,
+    typed: &'a Typed,
+    module: &'a mut Module,
+    /// The identifiers of the last draft. A slice's length is declared only if it is among them.
+    used: &'a HashSet<String>,
+    /// The statements of the innermost block so far.
+    lines: Vec<String>,
+    visible: Vec<Local>,
+    labels: HashSet<String>,
+    /// What each variable is in C++.
+    variables: Vec<Value>,
+    shared: Vec<usize>,
+    targets: Vec<Target>,
+    /// The result of the innermost function or closure.
+    output: Ty,
+    /// Set while a place is evaluated that a later index may disturb.
+    freezes_indices: bool,
+    at: Option<&'static Spot>,
+    /// The first construct that had no CUDA form. What is written after it is thrown away.
+    refusal: Option<Finding>,
+}
+
+/// A parameter in C++. A slice has two declarations if its length is used.
+struct Param {
+    declarations: Vec<String>,
+    value: Value,
+}
+
+pub(super) fn function(
+    tree: &'static Function,
+    typed: &Typed,
+    name: String,
+    role: Role,
+    module: &mut Module,
+) -> Result<(Signature, String), Finding> {
+    let (mut used, checks) = (HashSet::new(), module.checks.len());
+    let output = typed.output.clone().unwrap_or(Ty::UNIT);
+    loop {
+        module.checks.truncate(checks);
+        let mut writer = Writer {
+            tree,
+            typed,
+            module,
+            used: &used,
+            lines: Vec::new(),
+            visible: Vec::new(),
+            labels: HashSet::new(),
+            variables: vec![Value::Nothing; tree.variables.len()],
+            shared: Vec::new(),
+            targets: Vec::new(),
+            output: output.clone(),
+            freezes_indices: false,
+            at: tree.body.1,
+            refusal: None,
+        };
+        let (takes_length, text) = writer.function(&name, role);
+        if let Some(refusal) = writer.refusal {
+            return Err(refusal);
+        }
+        let known = used.len();
+        used.extend(text::identifiers(&text).map(str::to_owned));
+        if used.len() == known {
+            return Ok((
+                Signature {
+                    name,
+                    params: typed.params.clone(),
+                    takes_length,
+                    output,
+                },
+                text,
+            ));
+        }
+    }
+}
+
+/// `head { .. }`, as one statement.
+fn braced(head: &str, lines: &[String]) -> String {
+    let space = if head.is_empty() { "" } else { " " };
+    let body: String = text::indented(lines).map(|line| line + "\n").collect();
+    let line_break = if lines.is_empty() { "" } else { "\n" };
+    format!("{head}{space}{{{line_break}{body}}}")
+}
+
+impl<'a> Writer<'a> {
+    fn function(&mut self, name: &str, role: Role) -> (Vec<bool>, String) {
+        let (mut templates, mut params) = (Vec::new(), Vec::new());
+        for ((pattern, _), ty) in self.tree.params.iter().zip(&self.typed.params) {
+            let has_layout = |ty: &Ty| {
+                !ty.contains(&|part| {
+                    matches!(part, Ty::Tuple(_) | Ty::Closure(..) | Ty::Pointer { .. })
+                })
+            };
+            if role == Role::Kernel && !has_layout(ty.target()) {
+                self.refuse(
+                    "a tuple, a closure or a nested reference as a kernel's parameter",
+                    "pass the parts one by one, or a struct with `#[derive(DeviceCopy)]`",
+                );
+            }
+            let mut param = self.param(pattern, ty, role == Role::Kernel);
+            if matches!(ty.target(), Ty::Closure(..)) {
+                let template = self.fresh_name("Function", true);
+                param.declarations[0] = param.declarations[0].replacen("auto", &template, 1);
+                templates.push(format!("class {template}"));
+            }
+            params.push(param);
+        }
+        let takes_length = params
+            .iter()
+            .map(|param| param.declarations.len() > 1)
+            .collect();
+        let mut declarations: Vec<_> = params
+            .iter()
+            .flat_map(|param| param.declarations.clone())
+            .collect();
+        if self.module.settings.launch.is_some() {
+            declarations.push(format!("Status* {STATUS}"));
+            if role == Role::Kernel {
+                self.assume_block_shape();
+            }
+        }
+        let patterns = self.tree.params.iter().map(|(pattern, _)| pattern);
+        self.body(
+            patterns.zip(params).zip(&self.typed.params),
+            &self.tree.body,
+        );
+
+        let mut lines = text::doc_comment(self.tree.docs);
+        if !templates.is_empty() {
+            lines.push(format!("template <{}>", list(templates)));
+        }
+        let head = match (role, self.module.settings.max_threads) {
+            (Role::Kernel, Some(threads)) => {
+                format!("extern \"C\" __global__ void __launch_bounds__({threads}) {name}")
+            }
+            (Role::Kernel, None) => format!("extern \"C\" __global__ void {name}"),
+            (Role::Device, _) => {
+                format!("__device__ {} {name}", self.module.passed_as(&self.output))
+            }
+        };
+        let mut signature = format!("{head}({})", list(&declarations));
+        if signature.len() > LINE_WIDTH {
+            let params = params_on_lines(&declarations);
+            signature = format!("{head}(\n{params})");
+        }
+        lines.push(braced(&signature, &self.lines));
+        (takes_length, lines.join("\n"))
+    }
+
+    /// Lets the compiler drop the checks that the block's shape settles.
+    fn assume_block_shape(&mut self) {
+        let Some(block) = self.module.settings.block else {
+            return;
+        };
+        for (axis, threads) in [("x", block.x), ("y", block.y), ("z", block.z)] {
+            self.emit(format!("__builtin_assume(threadIdx.{axis} < {threads});"));
+        }
+    }
+
+    fn param(&mut self, pattern: &Pattern, ty: &Ty, may_restrict: bool) -> Param {
+        let variable = pattern::only_variable(pattern).map(|id| &self.tree.variables[id]);
+        let wanted = variable.map_or("argument", |variable| variable.name);
+        let is_fixed = variable.is_none_or(|variable| !variable.mutable);
+        let name = self.fresh_name(wanted, is_fixed);
+        let code = Code::atom(&name);
+        let (declaration, value) = match ty {
+            // Nothing may write what a launch lends with `&`.
+            Ty::Pointer { mutable: false, .. } if may_restrict => (
+                self.module.pointer(ty, &format!("__restrict__ {name}")),
+                code,
+            ),
+            Ty::Pointer { .. } => (self.module.pointer(ty, &name), code),
+            Ty::Array(..) => (
+                format!("{} {name}", self.module.passed_as(ty)),
+                code.member("data"),
+            ),
+            _ => (self.module.declaration(ty, &name), code),
+        };
+        let mut declarations = vec![declaration];
+        if !ty.is_slice_pointer() {
+            return Param {
+                declarations,
+                value: Value::One(value),
+            };
+        }
+        let len = self.length_name(&name, is_fixed);
+        declarations.extend(self.used.contains(&len).then(|| format!("size_t {len}")));
+        Param {
+            declarations,
+            value: Value::Slice {
+                start: value,
+                len: Code::atom(len),
+            },
+        }
+    }
+
+    /// The statements of a function or a closure.
+    fn body<'t>(
+        &mut self,
+        params: impl Iterator<Item = ((&'static Pattern, Param), &'t Ty)>,
+        body: &'static Expr,
+    ) {
+        for ((pattern, param), ty) in params {
+            match pattern::only_variable(pattern) {
+                Some(id) => self.variables[id] = param.value,
+                None => self.bind(pattern, param.value, ty),
+            }
+        }
+        self.statements_of(body, &self.result_destination());
+    }
+
+    fn result_destination(&self) -> Destination {
+        if self.output.is_void() {
+            Destination::Discard
+        } else {
+            Destination::Return
+        }
+    }
+
+    fn ty(&self, expr: &Expr) -> &'a Ty {
+        self.typed.ty(expr)
+    }
+
+    fn emit(&mut self, statement: impl Into<String>) {
+        self.lines.push(statement.into());
+    }
+
+    /// The statements that `write` emits, in a scope of their own.
+    fn nested<R>(&mut self, write: impl FnOnce(&mut Self) -> R) -> (Vec<String>, R) {
+        let (outer, visible) = (std::mem::take(&mut self.lines), self.visible.len());
+        let result = write(self);
+        self.visible.truncate(visible);
+        (std::mem::replace(&mut self.lines, outer), result)
+    }
+
+    /// Emits `head { .. }` around what `write` emits.
+    fn block(&mut self, head: &str, write: impl FnOnce(&mut Self)) {
+        let (lines, ()) = self.nested(write);
+        self.emit(braced(head, &lines));
+    }
+
+    /// A name that hides nothing.
+    fn fresh_name(&mut self, wanted: &str, is_fixed: bool) -> String {
+        let is_taken = |name: &str| {
+            self.module.has_name(name) || self.visible.iter().any(|local| local.name == name)
+        };
+        let name = names::first_free(names::legal(wanted), is_taken);
+        self.visible.push(Local {
+            name: name.clone(),
+            is_fixed,
+        });
+        name
+    }
+
+    fn length_name(&mut self, slice: &str, is_fixed: bool) -> String {
+        self.fresh_name(&format!("{slice}_len"), is_fixed)
+    }
+
+    fn refuse(&mut self, construct: &str, fix: &str) -> Value {
+        self.refusal
+            .get_or_insert_with(|| unsupported(self.at, construct, fix));
+        Value::Nothing
+    }
+}
+
+/// The declarations, filling indented lines.
+fn params_on_lines(declarations: &[String]) -> String {
+    let mut lines: Vec<String> = Vec::new();
+    for declaration in declarations {
+        match lines.last_mut() {
+            Some(line) if line.len() + declaration.len() + 6 <= LINE_WIDTH => {
+                line.extend([", ", declaration])
+            }
+            _ => lines.push(format!("    {declaration}")),
+        }
+    }
+    lines.join(",\n")
+}

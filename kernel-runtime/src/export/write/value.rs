@@ -1,0 +1,426 @@
+//! Values, and moving them into variables and places.
+
+use super::Writer;
+use crate::export::code::{Code, Level, list};
+use crate::export::module::{field_name, in_memory_order};
+use crate::export::ty::{Int, Ty};
+
+/// A Rust value or place, as C++.
+#[derive(Clone, Debug)]
+pub(super) enum Value {
+    /// `()`, or what a jump leaves.
+    Nothing,
+    /// An array, and a pointer to one, are both something that can be indexed.
+    One(Code),
+    /// A slice, or a pointer to one.
+    Slice { start: Code, len: Code },
+    /// A tuple, an array or a struct that has not been put together.
+    Parts(Vec<Value>),
+    /// An array of one value.
+    Repeat(Box<Value>),
+}
+
+impl Value {
+    /// The code of a value that has only one piece. That of a jump is never reached.
+    pub fn code(self) -> Code {
+        match self {
+            Self::One(code) => code,
+            _ => Code::number(0),
+        }
+    }
+
+    /// What is in the C++ variable, field or element `code`.
+    pub fn stored_in(code: Code, ty: &Ty) -> Self {
+        if ty.is_slice_pointer() {
+            Self::Slice {
+                start: code.member("start"),
+                len: code.member("len"),
+            }
+        } else {
+            Self::One(code)
+        }
+    }
+
+    /// The part at `position` of a tuple, an array or a struct.
+    pub fn part(&self, position: usize, whole: &Ty) -> Self {
+        let code = match (self, whole) {
+            (Self::Parts(parts), _) => return parts[position].clone(),
+            (Self::Repeat(element), _) => return (**element).clone(),
+            (Self::One(code), Ty::Struct(record)) => code.member(&field_name(record, position)),
+            (Self::One(code), Ty::Tuple(_)) => code.member(&format!("_{position}")),
+            (Self::One(code), _) => code.index(&Code::number(position)),
+            _ => return Self::Nothing,
+        };
+        Self::stored_in(code, &part_type(whole, position))
+    }
+
+    /// The place that a pointer points to. Anything else stays as it is.
+    pub fn deref(self, ty: &Ty) -> Self {
+        match (self, ty) {
+            (Self::One(code), Ty::Pointer { to, .. }) if to.element().is_none() => {
+                Self::stored_in(code.deref(), to)
+            }
+            (value, _) => value,
+        }
+    }
+
+    fn is_zero(&self) -> bool {
+        match self {
+            Self::One(code) => matches!(code.text.as_str(), "0" | "0.0f" | "0.0" | "false"),
+            Self::Parts(parts) => parts.iter().all(Self::is_zero),
+            Self::Repeat(element) => element.is_zero(),
+            _ => false,
+        }
+    }
+}
+
+pub(super) fn part_type(whole: &Ty, position: usize) -> Ty {
+    let name = match whole {
+        Ty::Struct(record) => record.fields[position].name.to_owned(),
+        _ => position.to_string(),
+    };
+    whole.part(&name).map_or(Ty::Never, |(_, ty)| ty)
+}
+
+/// The same value, of exactly the C++ type that stands for `ty`.
+pub(super) fn exact(code: Code, ty: &Ty) -> Code {
+    let is_literal = code
+        .text
+        .trim_start_matches('-')
+        .bytes()
+        .all(|byte| byte.is_ascii_digit());
+    let text = match ty {
+        _ if !code.loose => return code,
+        Ty::Int(Int {
+            bits: 32,
+            signed: false,
+            ..
+        }) if is_literal => Code::atom(code.text + "u"),
+        Ty::Int(Int {
+            bits: 64,
+            signed,
+            is_size: false,
+        }) if is_literal => Code::new(code.text + if *signed { "ll" } else { "ull" }, code.level),
+        Ty::Int(int) => code.cast(int.cpp()),
+        _ => code.cast("bool"),
+    };
+    Code {
+        constant: code.constant,
+        ..text
+    }
+}
+
+impl Writer<'_> {
+    /// What Rust's coercions make of a value.
+    pub(super) fn coerce(&mut self, value: Value, from: &Ty, to: &Ty) -> Value {
+        match (from, to) {
+            _ if from == to || from.is_void() => value,
+            (Ty::Pointer { to: target, .. }, Ty::Pointer { .. }) => match (&**target, value) {
+                (Ty::Array(_, len), Value::One(start)) if to.is_slice_pointer() => Value::Slice {
+                    start,
+                    len: array_length(len),
+                },
+                (_, value) => value,
+            },
+            (Ty::Pointer { .. }, _) => value.deref(from),
+            (_, Ty::Pointer { .. }) => {
+                let place = self.in_variable(value, from);
+                let pointer = self.address_of(place, from);
+                self.coerce(pointer, &Ty::pointer(false, from.clone()), to)
+            }
+            (Ty::Tuple(_) | Ty::Array(..), _) => {
+                let len = match from {
+                    Ty::Tuple(parts) => parts.len(),
+                    Ty::Array(_, len) => len.value,
+                    _ => 0,
+                };
+                let whole = self.reusable(value, from);
+                let part = |at| {
+                    self.coerce(
+                        whole.part(at, from),
+                        &part_type(from, at),
+                        &part_type(to, at),
+                    )
+                };
+                Value::Parts((0..len).map(part).collect())
+            }
+            _ => value,
+        }
+    }
+
+    pub(super) fn address_of(&mut self, place: Value, ty: &Ty) -> Value {
+        match (self.assembled(place, ty), ty.element()) {
+            (Value::One(code), None) => Value::One(code.address()),
+            (elements, _) => elements,
+        }
+    }
+
+    /// A value that can be indexed or have its address taken.
+    pub(super) fn assembled(&mut self, value: Value, ty: &Ty) -> Value {
+        match value {
+            Value::Parts(_) | Value::Repeat(_) => self.declare("values", ty, Some(value), false),
+            value => value,
+        }
+    }
+
+    pub(super) fn in_variable(&mut self, value: Value, ty: &Ty) -> Value {
+        self.declare("temporary", ty, Some(value), false)
+    }
+
+    /// A value that is cheap to mention again, and has no effect then.
+    pub(super) fn reusable(&mut self, value: Value, ty: &Ty) -> Value {
+        match value {
+            Value::One(ref code) if !code.is_name() && ty.element().is_none() => {
+                self.snapshot(value, ty, "value")
+            }
+            value => value,
+        }
+    }
+
+    /// A value that no later statement changes.
+    pub(super) fn snapshot(&mut self, value: Value, ty: &Ty, name: &str) -> Value {
+        match value {
+            Value::Nothing | Value::Repeat(_) => value,
+            Value::Parts(parts) => {
+                let parts = parts.into_iter().enumerate();
+                Value::Parts(
+                    parts
+                        .map(|(at, part)| self.snapshot(part, &part_type(ty, at), name))
+                        .collect(),
+                )
+            }
+            Value::One(ref code) if self.is_fixed(code) && !matches!(ty, Ty::Array(..)) => value,
+            Value::Slice { ref start, ref len } if self.is_fixed(start) && self.is_fixed(len) => {
+                value
+            }
+            _ => self.declare(name, ty, Some(value), true),
+        }
+    }
+
+    fn is_fixed(&self, code: &Code) -> bool {
+        let is_number = code.text.trim_end_matches('f').parse::<f64>().is_ok()
+            && !code.text.starts_with(char::is_alphabetic);
+        let is_fixed = self
+            .visible
+            .iter()
+            .any(|local| local.is_fixed && local.name == code.text);
+        is_number
+            || is_fixed
+            || code.constant.is_some()
+            || code.text == "true"
+            || code.text == "false"
+    }
+
+    /// Declares a variable, with a first value or without.
+    pub(super) fn declare(
+        &mut self,
+        wanted: &str,
+        ty: &Ty,
+        value: Option<Value>,
+        is_fixed: bool,
+    ) -> Value {
+        if ty.is_void() {
+            return Value::Nothing;
+        }
+        let name = self.fresh_name(wanted, is_fixed);
+        if ty.is_slice_pointer() {
+            return self.declare_slice(name, ty, value, is_fixed);
+        }
+        let initializer = value.as_ref().and_then(|value| self.initializer(value, ty));
+        let is_const = is_fixed
+            && initializer.is_some()
+            && !ty.contains(&|part| matches!(part, Ty::Pointer { .. } | Ty::Closure(..)));
+        let is_cast = self.module.casts && matches!(ty, Ty::Array(..));
+        let declaration = [
+            if is_cast { "alignas(16) " } else { "" },
+            if is_const { "const " } else { "" },
+            &self.module.declaration(ty, &name),
+        ];
+        let variable = Value::One(Code::atom(name));
+        match initializer {
+            Some(initializer) => self.emit(format!("{} = {initializer};", declaration.concat())),
+            None => {
+                self.emit(declaration.concat() + ";");
+                self.store(&variable, value.unwrap_or(Value::Nothing), ty);
+            }
+        }
+        variable
+    }
+
+    fn declare_slice(
+        &mut self,
+        name: String,
+        ty: &Ty,
+        value: Option<Value>,
+        is_fixed: bool,
+    ) -> Value {
+        let len_name = self.length_name(&name, is_fixed);
+        let (start, len, qualifier) = match value {
+            Some(Value::Slice { start, len }) => (
+                format!(" = {start}"),
+                format!(" = {len}"),
+                if is_fixed { "const " } else { "" },
+            ),
+            _ => Default::default(),
+        };
+        let pointer = self.module.pointer(ty, &name);
+        self.emit(format!("{pointer}{start};"));
+        if self.used.contains(&len_name) {
+            self.emit(format!("{qualifier}size_t {len_name}{len};"));
+        }
+        Value::Slice {
+            start: Code::atom(name),
+            len: Code::atom(len_name),
+        }
+    }
+
+    /// What can follow `=` in a declaration. An array can't be copied so.
+    fn initializer(&mut self, value: &Value, ty: &Ty) -> Option<String> {
+        match (value, ty) {
+            (Value::One(_), Ty::Array(..)) | (Value::Nothing, _) => None,
+            (Value::One(code), _) => Some(code.text.clone()),
+            (Value::Slice { start, len }, _) => Some(format!("{{{start}, {len}}}")),
+            (Value::Repeat(element), _) => element.is_zero().then(|| "{}".to_owned()),
+            (Value::Parts(parts), _) => {
+                let order = match ty {
+                    Ty::Struct(record) => in_memory_order(record),
+                    _ => (0..parts.len()).collect(),
+                };
+                let part = |at: usize| match (&parts[at], part_type(ty, at)) {
+                    // Braces allow no narrowing, even where the value fits.
+                    (Value::One(code), ty) if code.loose && code.constant.is_none() => {
+                        Some(exact(code.clone(), &ty).text)
+                    }
+                    (part, ty) => self.initializer(part, &ty),
+                };
+                let parts = list(order.into_iter().map(part).collect::<Option<Vec<_>>>()?);
+                Some(match ty {
+                    Ty::Struct(record) if record.is_vector => {
+                        format!("make_{}({parts})", record.name)
+                    }
+                    _ => format!("{{{parts}}}"),
+                })
+            }
+        }
+    }
+
+    /// Writes a value that doesn't depend on what the writing changes.
+    pub(super) fn store(&mut self, place: &Value, value: Value, ty: &Ty) {
+        match (place, value, ty) {
+            (Value::Nothing, ..) | (_, Value::Nothing, _) => {}
+            (
+                Value::Slice { start, len },
+                Value::Slice {
+                    start: new_start,
+                    len: new_len,
+                },
+                _,
+            ) => {
+                self.emit(format!("{start} = {new_start};"));
+                if !len.is_name() || self.used.contains(&len.text) {
+                    self.emit(format!("{len} = {new_len};"));
+                }
+            }
+            (Value::Parts(places), value, _) => {
+                for (at, place) in places.iter().enumerate() {
+                    self.store(place, value.part(at, ty), &part_type(ty, at));
+                }
+            }
+            (_, Value::Parts(parts), _) if !self.is_one_expression(&parts, ty) => {
+                for (at, part) in parts.into_iter().enumerate() {
+                    self.store(&place.part(at, ty), part, &part_type(ty, at));
+                }
+            }
+            (Value::One(array), value, Ty::Array(element, len)) => {
+                self.count_to(&array_length(len), |writer, index| {
+                    let part = match value {
+                        Value::Repeat(part) => *part,
+                        source => Value::stored_in(source.code().index(index), element),
+                    };
+                    writer.store(
+                        &Value::stored_in(array.index(index), element),
+                        part,
+                        element,
+                    );
+                })
+            }
+            (place, value, _) => {
+                let value = self.packed(value, ty);
+                self.emit(format!("{} = {value};", place.clone().code()));
+            }
+        }
+    }
+
+    fn is_one_expression(&mut self, parts: &[Value], ty: &Ty) -> bool {
+        !matches!(ty, Ty::Array(..))
+            && self
+                .initializer(&Value::Parts(parts.to_vec()), ty)
+                .is_some()
+    }
+
+    /// The value as one expression, of the type that it is passed as.
+    pub(super) fn packed(&mut self, value: Value, ty: &Ty) -> Code {
+        let name = self.module.passed_as(ty);
+        match (self.initializer(&value, ty), value, ty) {
+            (Some(braces), _, Ty::Array(..)) => Code::atom(format!("{name}{{{braces}}}")),
+            (None, value, Ty::Array(..)) => {
+                let array = Code::atom(self.fresh_name("array", false));
+                self.emit(format!("{name} {array};"));
+                self.store(&Value::One(array.member("data")), value, ty);
+                array
+            }
+            (_, Value::One(code), _) => code,
+            (_, Value::Nothing, _) => Code::atom("{}"),
+            (Some(braces), ..) if braces.starts_with('{') => Code::atom(name + &braces),
+            (Some(call), ..) => Code::atom(call),
+            (None, value, _) => self.in_variable(value, ty).code(),
+        }
+    }
+
+    /// The value that a call returns.
+    pub(super) fn unpacked(&mut self, call: Code, ty: &Ty) -> Value {
+        if ty.is_void() {
+            self.emit(format!("{call};"));
+            return Value::Nothing;
+        }
+        if !matches!(ty, Ty::Array(..)) && !ty.is_slice_pointer() {
+            return Value::One(call);
+        }
+        let (passed, result) = (
+            self.module.passed_as(ty),
+            Code::atom(self.fresh_name("result", false)),
+        );
+        self.emit(format!("{passed} {result} = {call};"));
+        match ty {
+            Ty::Array(..) => Value::One(result.member("data")),
+            _ => Value::stored_in(result, ty),
+        }
+    }
+
+    /// Emits a loop from 0 to `count`.
+    pub(super) fn count_to(&mut self, count: &Code, body: impl FnOnce(&mut Self, &Code)) {
+        let index = Code::atom(self.fresh_name("k", true));
+        self.block(&counting_head(&index, count), |writer| body(writer, &index));
+        self.visible.pop();
+    }
+}
+
+pub(super) fn counting_head(index: &Code, count: &Code) -> String {
+    format!(
+        "for (size_t {index} = 0; {}; ++{index})",
+        index.binary("<", count)
+    )
+}
+
+pub(super) fn array_length(len: &crate::export::ty::Length) -> Code {
+    let level = if len.spelling.contains(' ') {
+        Level::Sum
+    } else {
+        Level::Postfix
+    };
+    Code {
+        level,
+        text: len.spelling.clone(),
+        ..Code::number(len.value)
+    }
+}
