@@ -11,3 +11,7 @@ mod execution_model {}
 #[cfg(doctest)]
 #[doc = include_str!("language.md")]
 mod language {}
+
+#[cfg(doctest)]
+#[doc = include_str!("checker.md")]
+mod checker {}

@@ -31,7 +31,7 @@ const WARNINGS: [&str; 5] = [
 ];
 
 /// The errors that may be allowed.
-const RACES: [&str; 2] = ["data_race", "stream_race"];
+const ERRORS: [&str; 3] = ["data_race", "stream_race", "uninitialized_read"];
 
 /// The values are constant expressions, which the generated code checks.
 #[derive(Default)]
@@ -138,7 +138,7 @@ fn parse_names(input: ParseStream) -> syn::Result<Vec<Ident>> {
 }
 
 fn check_allowed(kind: &Ident) -> syn::Result<()> {
-    let choices = [&WARNINGS[..], &RACES].concat();
+    let choices = [&WARNINGS[..], &ERRORS].concat();
     if choices.iter().any(|choice| kind == choice) {
         Ok(())
     } else {
@@ -149,7 +149,7 @@ fn check_allowed(kind: &Ident) -> syn::Result<()> {
 fn check_denied(kind: &Ident) -> syn::Result<()> {
     if WARNINGS.iter().any(|warning| kind == warning) {
         Ok(())
-    } else if RACES.iter().any(|race| kind == race) {
+    } else if ERRORS.iter().any(|error| kind == error) {
         Err(Error::new(
             kind.span(),
             format!("`{kind}` is an error already; remove it from `deny`"),

@@ -181,7 +181,7 @@ impl Chains {
         let thread = usize::from(me.thread);
         if kind == AccessKind::AtomicStore {
             *at = Published::default();
-        } else {
+        } else if kind != AccessKind::AtomicReduce {
             let seen = &mut self.own(thread).seen;
             seen.device.join(&at.to_device);
             if let Some(clock) = at.to_block.get(&me.block) {

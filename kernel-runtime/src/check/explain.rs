@@ -9,7 +9,7 @@ use super::record::{Record, Role};
 use super::sites::Site;
 use super::tally::{Distance, Mistake, Named, Occurrence, Tally};
 use crate::diagnostic::{Finding, FindingKind, ThreadId};
-use crate::engine::observer::{Access, Memory};
+use crate::engine::observer::{Access, AccessKind, Memory};
 use crate::engine::warp::WARP;
 use crate::engine::{Arrival, BlockId, Resident};
 use crate::memory::{Layout, Touch, Use};
@@ -134,10 +134,11 @@ pub(super) fn uninitialized_read(
     unwritten: &[Range<usize>],
 ) {
     let (declared, site) = (Declared::of(block, access.memory), Site::of(&access.by));
-    // Writing a struct field by field leaves its padding out, and an exchange mostly serves as a store.
+    // Writing a struct field by field leaves its padding out.
     let may_be_padding = declared.layout.may_have_padding()
         && unwritten.iter().map(Range::len).sum::<usize>() < access.bytes;
-    if may_be_padding || site.spot.name == "atomicExch" {
+    let only_stores = access.kind == AccessKind::AtomicReduce && site.spot.name == "atomicExch";
+    if may_be_padding || only_stores {
         return;
     }
     let (kind, offset) = (FindingKind::UninitializedRead, unwritten[0].start);

@@ -17,6 +17,7 @@ mod page;
 mod race_report;
 mod record;
 mod sites;
+mod storage;
 mod tally;
 mod waits;
 mod watcher;

@@ -21,7 +21,7 @@ pub(super) enum Relation {
 
 pub(super) struct Order {
     pub packing: Packing,
-    means: Means,
+    pub means: Means,
     block: u64,
     time: u64,
     /// When the last barrier opened, and the last `grid_sync`.

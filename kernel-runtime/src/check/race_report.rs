@@ -2,7 +2,7 @@
 
 use super::explain::{Actor, Declared, participle, with_calls};
 use super::record::Role;
-use super::sites::Site;
+use super::sites::{Site, is_in_branch};
 use super::tally::{Distance, Mistake, Occurrence, Tally};
 use crate::diagnostic::{Finding, FindingKind};
 use crate::engine::observer::Memory;
@@ -50,13 +50,18 @@ impl Race {
         }
     }
 
+    fn is_one_expression(&self) -> bool {
+        let (one, other) = (self.earlier.site, self.later.site);
+        std::ptr::eq(one.spot, other.spot) && one.position() == other.position()
+    }
+
     /// The two as the source means them to come: down from the last barrier, and round a loop.
     fn in_program_order(&self) -> [Actor; 2] {
         let mut both = [self.earlier, self.later];
         let barrier = self
             .last_barrier
             .filter(|_| self.distance() < Distance::Grid);
-        if self.kind != FindingKind::MissingAcquireFence {
+        if self.kind != FindingKind::MissingAcquireFence && !self.is_one_expression() {
             both.sort_by_key(|it| {
                 let position = it.site.position();
                 let next_turn = barrier.is_some_and(|barrier| position < barrier.position());
@@ -116,8 +121,7 @@ impl Race {
 
     fn advise(&self, finding: Finding, first: Actor, second: Actor) -> Finding {
         let (from, to) = (first.site.position(), second.site.position());
-        let one_expression = std::ptr::eq(first.site.spot, second.site.spot) && from == to;
-        if one_expression {
+        if self.is_one_expression() {
             let reads = |it: Actor| it.role != Role::Write && it.role != Role::EarlierWrite;
             return finding.help(if reads(first) || reads(second) {
                 "update it with an atomic, such as `atomicAdd`, or give each thread its own element"
@@ -159,10 +163,19 @@ impl Race {
         let place = if from == to {
             "between the two: at the end of each turn of a loop, or after reading into a variable"
                 .to_owned()
-        } else if from.line_in_kernel == to.line_in_kernel {
-            format!("after line {}", from.line)
         } else {
-            format!("after line {}", from.line_in_kernel)
+            let one_call = from.line_in_kernel == to.line_in_kernel;
+            let before = first
+                .site
+                .call
+                .filter(|_| !one_call)
+                .unwrap_or(first.site.spot);
+            let outside = if is_in_branch(&before.location) {
+                ", outside the branch"
+            } else {
+                ""
+            };
+            format!("after line {}{outside}", before.location.line)
         };
         let finding = finding.help(format!("call `__syncthreads()` {place}{or_atomic}"));
         match self.distance() {

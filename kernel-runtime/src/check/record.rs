@@ -24,7 +24,9 @@ impl Role {
             AccessKind::Load => Self::Read,
             AccessKind::Store => Self::Write,
             AccessKind::AtomicLoad => Self::AtomicRead,
-            AccessKind::AtomicStore | AccessKind::AtomicUpdate => Self::AtomicWrite,
+            AccessKind::AtomicStore | AccessKind::AtomicUpdate | AccessKind::AtomicReduce => {
+                Self::AtomicWrite
+            }
         }
     }
 

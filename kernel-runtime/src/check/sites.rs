@@ -47,13 +47,34 @@ impl Site {
 
     /// Whether its line starts a branch or a loop, so that what is read here steers the thread.
     pub fn is_in_condition(self) -> bool {
-        let Location { source, line, .. } = self.location();
-        let text = (line.checked_sub(source.first_line))
-            .and_then(|before| source.text.lines().nth(before as usize));
-        let mut words = text.unwrap_or_default().split_whitespace();
-        let first = words.find(|&word| word != "}" && word != "else");
-        matches!(first, Some("if" | "while" | "for" | "match"))
+        let line = lines_up_from(self.location()).next();
+        matches!(
+            line.and_then(keyword),
+            Some("if" | "while" | "for" | "match")
+        )
     }
+}
+
+/// Whether a line is directly within an `if` or an `else`, going by its indentation.
+pub(super) fn is_in_branch(location: &Location) -> bool {
+    let indentation = |line: &str| line.len() - line.trim_start().len();
+    let mut lines = lines_up_from(location).filter(|line| !line.trim().is_empty());
+    let own = lines.next().map_or(0, indentation);
+    let opener = lines.find(|line| indentation(line) < own);
+    opener.is_some_and(|line| keyword(line) == Some("if") || line.contains("else"))
+}
+
+/// The location's line, and then those above it in its function.
+fn lines_up_from(Location { source, line, .. }: &Location) -> impl Iterator<Item = &'static str> {
+    let count = (line + 1).saturating_sub(source.first_line) as usize;
+    Vec::from_iter(source.text.lines().take(count))
+        .into_iter()
+        .rev()
+}
+
+fn keyword(line: &str) -> Option<&str> {
+    line.split_whitespace()
+        .find(|&word| word != "}" && word != "else")
 }
 
 /// The addresses of a site's two spots.

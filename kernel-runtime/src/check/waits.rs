@@ -36,7 +36,8 @@ struct Spinning {
     wait: Option<Wait>,
 }
 
-/// Every read-modify-write that changes global memory counts as a ticket, numbered over the launch.
+/// An atomic that changes global memory and whose result is read counts as a ticket. They are
+/// numbered over the whole launch.
 #[derive(Clone, Copy)]
 struct Tickets {
     first: u64,
@@ -98,7 +99,7 @@ impl Waits {
         if let Memory::Shared(_) = place.memory {
             return None;
         }
-        if kind != AccessKind::AtomicStore {
+        if matches!(kind, AccessKind::AtomicLoad | AccessKind::AtomicUpdate) {
             self.read(me, place, setter);
         }
         if !changed {
@@ -114,6 +115,8 @@ impl Waits {
                 last,
                 last_place: number,
             });
+        }
+        if kind != AccessKind::AtomicStore {
             self.taken.insert((number, mine.filter(|_| !looping)));
         }
         (!looping && !gives_back).then_some(Setter {

@@ -10,8 +10,9 @@ use super::page::{PAGE, Page};
 use super::race_report::Race;
 use super::record::{Record, Role};
 use super::sites::{KnownSites, Site};
+use super::storage::Whole;
 use super::waits::Waits;
-use super::{Launch, Results};
+use super::{Global, Launch, Results};
 use crate::engine::observer::{Access, AccessKind, Event, Interests, Memory, Watcher};
 use crate::engine::warp::WARP;
 use crate::engine::{Arrival, Resident};
@@ -21,9 +22,7 @@ pub(super) struct BlockWatcher {
     sites: KnownSites,
     inspector: Inspector,
     /// The pages of each shared array.
-    shared: Vec<Box<[Page]>>,
-    /// Whether atomics can carry order or end a wait.
-    signals: bool,
+    shared: Vec<Box<[Page<Whole>]>>,
     last_barrier: Option<Site>,
     grid_syncs: usize,
     /// The first thread to return since the last barrier, and how many have.
@@ -38,7 +37,6 @@ impl BlockWatcher {
             sites: KnownSites::new(),
             inspector: Inspector::new(order, launch.waiting_threads.map(Waits::new)),
             shared: Vec::new(),
-            signals: launch.means.has_fence() || launch.waiting_threads.is_some(),
             last_barrier: None,
             grid_syncs: 0,
             returned: None,
@@ -48,129 +46,150 @@ impl BlockWatcher {
     }
 
     #[inline(always)]
-    fn reach_shared(&mut self, block: &Resident<'_>, array: usize, visit: &Visit<'_>) {
-        if self.shared.len() <= array {
-            self.shadow_arrays(block, array);
-        }
-        let (pages, offset) = (&mut self.shared[array], visit.access.offset);
-        let (mut start, end, reads) = (offset, offset + visit.access.bytes, reads(visit.access));
-        while start < end {
-            let stop = end_of_page(start, end);
-            (self.inspector).inspect(&mut pages[start / PAGE], visit, (start, stop), reads);
-            start = stop;
-        }
-        if self.signals {
-            (self.inspector).signal(&mut pages[offset / PAGE], visit, &self.launch.tickets_drawn);
+    fn visit<'a>(&mut self, access: &'a Access) -> Visit<'a> {
+        let reads = !matches!(access.kind, AccessKind::Store | AccessKind::AtomicStore);
+        Visit {
+            access,
+            site: self.sites.number(&access.by, &self.launch.sites),
+            role: Role::of(access.kind),
+            changed: false,
+            wants_written: reads,
         }
     }
 
-    #[cold]
-    fn shadow_arrays(&mut self, block: &Resident<'_>, last: usize) {
-        for array in self.shared.len()..=last {
-            let pages = 0..block.shared.array(array).bytes.div_ceil(PAGE);
+    #[inline(always)]
+    fn reach_shared(&mut self, block: &Resident<'_>, array: usize, access: &Access, changed: bool) {
+        let visit = Visit {
+            changed,
+            ..self.visit(access)
+        };
+        let (inspector, shared, page) = (&self.inspector, &mut *self.shared, access.offset / PAGE);
+        if array >= shared.len()
+            || page >= shared[array].len()
+            || !inspector.glance(
+                &mut shared[array][page],
+                visit,
+                inspector.order.barrier_word,
+            )
+        {
+            self.inspect_shared(block, array, access, changed);
+        }
+    }
+
+    #[inline(never)]
+    fn inspect_shared(
+        &mut self,
+        block: &Resident<'_>,
+        array: usize,
+        access: &Access,
+        changed: bool,
+    ) {
+        for new in self.shared.len()..=array {
+            let pages = 0..block.shared.array(new).bytes.div_ceil(PAGE);
             self.shared.push(pages.map(|_| Page::default()).collect());
         }
+        let visit = Visit {
+            changed,
+            ..self.visit(access)
+        };
+        let mut start = access.offset;
+        while start < access.offset + access.bytes {
+            let page = &mut self.shared[array][start / PAGE];
+            start = (self.inspector).inspect(page, visit, start, &self.launch.tickets_drawn);
+        }
+        self.report(block, visit);
     }
 
     /// Performs the access under its page's lock, so that the shadow sees accesses in the order
     /// that memory does.
-    #[inline(always)]
+    #[inline(never)]
     fn reach_global(
         &mut self,
+        block: &Resident<'_>,
         buffer: usize,
-        visit: &mut Visit<'_>,
+        access: &Access,
         perform: &mut dyn FnMut() -> bool,
     ) {
-        let (launch, access) = (&*self.launch, visit.access);
-        let (global, reads) = (&launch.buffers[buffer], reads(access));
-        let (mut start, end) = (access.offset, access.offset + access.bytes);
-        let wants_written = reads && matches!(&global.past, Some(past) if past.has_unwritten());
-        let Some(shadow) = &global.shadow else {
-            perform();
-            if wants_written {
-                self.inspector.remarks.unwritten.push(start..end);
-            }
-            return;
-        };
-        if reads {
+        let mut visit = self.visit(access);
+        let (launch, inspector) = (&*self.launch, &mut self.inspector);
+        let (Global { shadow, past }, end) =
+            (&launch.buffers[buffer], access.offset + access.bytes);
+        if visit.wants_written {
             self.results.tally.note_read(buffer);
+            visit.wants_written = matches!(past, Some(past) if past.has_unwritten());
         }
-        while start < end {
-            let (stop, is_first) = (end_of_page(start, end), start == access.offset);
-            let page = &mut *shadow.lock(start / PAGE);
-            if is_first {
-                visit.changed = perform();
+        if let Some(shadow) = shadow
+            && access.bytes > 0
+        {
+            let mut page = shadow.lock(access.offset / PAGE);
+            visit.changed = !matches!(visit.role, Role::Read) && perform();
+            if inspector.glance(&mut page, visit, inspector.order.grid_sync_word) {
+                if past.is_none() {
+                    return;
+                }
+            } else {
+                let mut start =
+                    inspector.inspect(&mut page, visit, access.offset, &launch.tickets_drawn);
+                drop(page);
+                while start < end {
+                    let page = &mut shadow.lock(start / PAGE);
+                    start = inspector.inspect(page, visit, start, &launch.tickets_drawn);
+                }
             }
-            (self.inspector).inspect(page, visit, (start, stop), wants_written);
-            if is_first && self.signals {
-                self.inspector.signal(page, visit, &launch.tickets_drawn);
+        } else {
+            perform();
+            if visit.wants_written {
+                inspector.remarks.unwritten.push(access.offset..end);
             }
-            start = stop;
         }
+        self.consult_past(block, buffer, visit);
+        self.report(block, visit);
     }
 
     /// Holds an access to a `DeviceBuffer` against what earlier launches did to it.
     #[inline(never)]
-    fn consult_past(&mut self, block: &Resident<'_>, buffer: usize, visit: &Visit<'_>) {
-        let Some(past) = &self.launch.buffers[buffer].past else {
+    fn consult_past(&mut self, block: &Resident<'_>, buffer: usize, visit: Visit<'_>) {
+        let (Some(past), access) = (&self.launch.buffers[buffer].past, visit.access) else {
             return;
         };
-        let (remarks, access) = (&mut self.inspector.remarks, visit.access);
-        past.keep_unwritten(&mut remarks.unwritten);
-        remarks.any = remarks.conflict.is_some() || !remarks.unwritten.is_empty();
+        if visit.wants_written {
+            past.keep_unwritten(&mut self.inspector.remarks.unwritten);
+        }
         if past.remembers(access.kind) {
             (self.results.footprint).add(buffer, visit.site, access, past);
         }
         if let Some((rival, offset)) = past.rival_of(access) {
-            let on_stream = self.launch.stream.is_some();
-            explain::stream_race(
-                &mut self.results.tally,
-                block,
-                access,
-                offset,
-                rival,
-                on_stream,
-            );
+            let (tally, on_stream) = (&mut self.results.tally, self.launch.stream.is_some());
+            explain::stream_race(tally, block, access, offset, rival, on_stream);
         }
     }
 
-    #[cold]
-    fn report(&mut self, block: &Resident<'_>, visit: &Visit<'_>) {
-        let (access, me) = (visit.access, self.inspector.record(visit));
-        let (remarks, tally) = (&mut self.inspector.remarks, &mut self.results.tally);
-        if let Some((conflict, offset)) = remarks.conflict.take() {
+    /// Turns the inspector's remarks, if it has any, into findings.
+    #[inline(never)]
+    fn report(&mut self, block: &Resident<'_>, visit: Visit<'_>) {
+        let (access, tally) = (visit.access, &mut self.results.tally);
+        if let Some((conflict, offset)) = self.inspector.remarks.conflict.take() {
             let race = Race {
                 kind: conflict.kind,
                 memory: access.memory,
                 offset,
                 earlier: actor(&self.launch, &conflict.with),
-                later: Actor::of(&me, Site::of(&access.by)),
+                later: Actor::of(&self.inspector.record(visit), Site::of(&access.by)),
                 last_barrier: self.last_barrier,
                 means: self.launch.means,
             };
             race.report(tally, block);
         }
-        if !remarks.unwritten.is_empty() {
-            explain::uninitialized_read(tally, block, access, &remarks.unwritten);
-            remarks.unwritten.clear();
+        let unwritten = &mut self.inspector.remarks.unwritten;
+        if !unwritten.is_empty() {
+            explain::uninitialized_read(tally, block, access, unwritten);
+            unwritten.clear();
         }
-        remarks.any = false;
     }
 }
 
 fn actor(launch: &Launch, record: &Record) -> Actor {
     Actor::of(record, launch.sites.get(record.site))
-}
-
-#[inline(always)]
-fn reads(access: &Access) -> bool {
-    !matches!(access.kind, AccessKind::Store | AccessKind::AtomicStore)
-}
-
-#[inline(always)]
-fn end_of_page(start: usize, end: usize) -> usize {
-    let next = (start | (PAGE - 1)) + 1;
-    if next < end { next } else { end }
 }
 
 impl Watcher for BlockWatcher {
@@ -183,30 +202,12 @@ impl Watcher for BlockWatcher {
     }
 
     fn access(&mut self, block: &Resident<'_>, access: &Access, perform: &mut dyn FnMut() -> bool) {
-        if access.bytes == 0 {
-            perform();
-            return;
-        }
-        let mut visit = Visit {
-            access,
-            site: self.sites.number(&access.by, &self.launch.sites),
-            role: Role::of(access.kind),
-            changed: false,
-        };
         match access.memory {
             Memory::Shared(array) => {
-                visit.changed = perform();
-                self.reach_shared(block, array, &visit);
+                let changed = !matches!(access.kind, AccessKind::Load) && perform();
+                self.reach_shared(block, array, access, changed);
             }
-            Memory::Global(buffer) => {
-                self.reach_global(buffer, &mut visit, perform);
-                if self.launch.buffers[buffer].past.is_some() {
-                    self.consult_past(block, buffer, &visit);
-                }
-            }
-        }
-        if self.inspector.remarks.any {
-            self.report(block, &visit);
+            Memory::Global(buffer) => self.reach_global(block, buffer, access, perform),
         }
     }
 

@@ -19,7 +19,7 @@ pub(crate) trait Watcher {
     }
 
     /// A thread reaches global or shared memory. `perform` makes the access, must be called once,
-    /// and says whether memory changed.
+    /// and says whether memory changed. For a plain load it does nothing, and may be left out.
     fn access(&mut self, block: &Resident<'_>, access: &Access, perform: &mut dyn FnMut() -> bool);
 
     /// Anything else.
@@ -53,6 +53,8 @@ pub(crate) enum AccessKind {
     AtomicLoad,
     AtomicStore,
     AtomicUpdate,
+    /// The same as a statement of its own, so that the thread learns nothing from it.
+    AtomicReduce,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -131,14 +133,22 @@ pub(crate) enum Event {
 
 impl Resident<'_> {
     /// The global buffer or shared array that holds these bytes, and how far into it they start.
+    #[inline(always)]
     pub(crate) fn locate(&self, address: usize, bytes: usize) -> Option<(Memory, usize)> {
-        for (number, buffer) in self.plan.buffers.iter().enumerate() {
-            if let Some(offset) = buffer.region.offset_of(address, bytes) {
+        if let Some((number, offset)) = self
+            .shared
+            .locate(address, bytes, |number, _, offset| (number, offset))
+        {
+            return Some((Memory::Shared(number), offset));
+        }
+        // No iterator, since this is much of the time of a checked launch in an unoptimized build.
+        let (buffers, mut number) = (self.plan.buffers, 0);
+        while number < buffers.len() {
+            if let Some(offset) = buffers[number].region.offset_of(address, bytes) {
                 return Some((Memory::Global(number), offset));
             }
+            number += 1;
         }
-        self.shared.locate(address, bytes, |number, _, offset| {
-            (Memory::Shared(number), offset)
-        })
+        None
     }
 }

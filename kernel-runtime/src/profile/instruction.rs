@@ -58,7 +58,7 @@ impl Transfer {
             direction: match access.kind {
                 AccessKind::Load | AccessKind::AtomicLoad => Direction::Load,
                 AccessKind::Store | AccessKind::AtomicStore => Direction::Store,
-                AccessKind::AtomicUpdate => Direction::Atomic,
+                AccessKind::AtomicUpdate | AccessKind::AtomicReduce => Direction::Atomic,
             },
             space: match access.memory {
                 Memory::Global(_) => Space::Global,

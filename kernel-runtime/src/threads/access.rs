@@ -100,7 +100,11 @@ impl<'a> Cx<'a> {
     pub fn read<'v, T: ?Sized>(self, place: &'v T, spot: &'static Spot) -> &'v T {
         if self.block.interests.read_only_memory {
             cold_path();
-            self.observed_read(place, spot);
+            self.observe_load(
+                std::ptr::from_ref(place).addr(),
+                Layout::for_value(place),
+                spot,
+            );
         }
         place
     }
@@ -114,7 +118,11 @@ impl<'a> Cx<'a> {
     /// Reads through a view.
     #[inline(always)]
     pub fn load<T: DeviceCopy, A>(self, place: View<'_, T, A>, spot: &'static Spot) -> Loaded<T> {
-        Loaded(self.load_as(AccessKind::Load, place, spot))
+        if self.block.watcher.is_some() {
+            cold_path();
+            self.observe_load(place.address(), const { Layout::new::<T>() }, spot);
+        }
+        Loaded(place.load())
     }
 
     /// Reads the receiver of a method that may change it.
@@ -153,7 +161,21 @@ impl<'a> Cx<'a> {
     #[inline(always)]
     pub fn atomic_load<T: Word, A>(self, place: View<'_, T, A>, spot: &'static Spot) -> T {
         self.note_poll(place.address());
-        self.load_as(AccessKind::AtomicLoad, place, spot)
+        if self.block.watcher.is_none() {
+            return place.load();
+        }
+        let (mut value, layout) = (T::from_word(0), Layout::new::<T>());
+        self.observe_atomic(
+            AccessKind::AtomicLoad,
+            place.address(),
+            layout,
+            spot,
+            &mut || {
+                value = place.load();
+                false
+            },
+        );
+        value
     }
 
     /// `atomicStore`.
@@ -167,16 +189,22 @@ impl<'a> Cx<'a> {
         self.store_as(AccessKind::AtomicStore, place, value, spot);
     }
 
-    /// A read-modify-write atomic with one operand.
+    /// A read-modify-write atomic with one operand, whose result may be `discarded`.
     #[inline(always)]
     pub fn atomic<T: Word, Op: Atomic<T>>(
         self,
         place: View<'_, T, Writable>,
         operation: impl FnOnce(T) -> Op,
         operand: T,
+        discarded: bool,
         spot: &'static Spot,
     ) -> T {
-        self.update(place, operation(operand), spot)
+        let kind = if discarded {
+            AccessKind::AtomicReduce
+        } else {
+            AccessKind::AtomicUpdate
+        };
+        self.update(kind, place, operation(operand), spot)
     }
 
     /// `atomicCAS`.
@@ -191,12 +219,18 @@ impl<'a> Cx<'a> {
     where
         atomicCAS<T>: Atomic<T>,
     {
-        self.update(place, atomicCAS(expected, value), spot)
+        self.update(
+            AccessKind::AtomicUpdate,
+            place,
+            atomicCAS(expected, value),
+            spot,
+        )
     }
 
     #[inline(always)]
     fn update<T: Word, Op: Atomic<T>>(
         self,
+        kind: AccessKind,
         place: View<'_, T, Writable>,
         operation: Op,
         spot: &'static Spot,
@@ -214,16 +248,10 @@ impl<'a> Cx<'a> {
         };
         let mut old = T::from_word(0);
         if self.block.hooked.get() {
-            self.observe(
-                AccessKind::AtomicUpdate,
-                place.address(),
-                Layout::new::<T>(),
-                spot,
-                &mut || {
-                    old = perform();
-                    changes(old)
-                },
-            );
+            self.observe_atomic(kind, place.address(), Layout::new::<T>(), spot, &mut || {
+                old = perform();
+                self.block.count_if(changes(old))
+            });
         } else {
             old = perform();
         }
@@ -252,34 +280,21 @@ impl<'a> Cx<'a> {
         });
     }
 
-    #[inline(always)]
-    fn load_as<T: DeviceCopy, A>(
-        self,
-        kind: AccessKind,
-        place: View<'_, T, A>,
-        spot: &'static Spot,
-    ) -> T {
-        if self.block.watcher.is_some() {
-            cold_path();
-            self.observed_load(kind, place, spot)
-        } else {
-            place.load()
-        }
+    #[inline(never)]
+    fn observe_load(self, address: usize, layout: Layout, spot: &'static Spot) {
+        self.observe(AccessKind::Load, address, layout, spot, &mut || false);
     }
 
     #[inline(never)]
-    fn observed_load<T: DeviceCopy, A>(
+    fn observe_atomic(
         self,
         kind: AccessKind,
-        place: View<'_, T, A>,
+        address: usize,
+        layout: Layout,
         spot: &'static Spot,
-    ) -> T {
-        let mut value = None;
-        self.observe(kind, place.address(), Layout::new::<T>(), spot, &mut || {
-            value = Some(place.load());
-            false
-        });
-        value.expect("a watcher performs each access")
+        perform: &mut dyn FnMut() -> bool,
+    ) {
+        self.observe(kind, address, layout, spot, perform);
     }
 
     #[inline(always)]
@@ -306,14 +321,21 @@ impl<'a> Cx<'a> {
         value: T,
         spot: &'static Spot,
     ) {
-        self.observe(kind, place.address(), Layout::new::<T>(), spot, &mut || {
-            let old = place.load();
-            place.store(value);
-            !same_bits(&old, &value)
-        });
+        self.observe(
+            kind,
+            place.address(),
+            const { Layout::new::<T>() },
+            spot,
+            &mut || {
+                let old = place.load();
+                place.store(value);
+                self.block.count_if(!same_bits(&old, &value))
+            },
+        );
     }
 
     /// Performs an access in sight of the watcher, if there is one and the memory is not local.
+    #[inline(always)]
     fn observe(
         self,
         kind: AccessKind,
@@ -323,13 +345,6 @@ impl<'a> Cx<'a> {
         perform: &mut dyn FnMut() -> bool,
     ) {
         let block = self.block;
-        let mut counted = || {
-            let changed = perform();
-            if changed {
-                block.note_change();
-            }
-            changed
-        };
         if let Some(watcher) = &block.watcher
             && let Some((memory, offset)) = block.resident.locate(address, layout.size())
         {
@@ -343,9 +358,9 @@ impl<'a> Cx<'a> {
             };
             watcher
                 .borrow_mut()
-                .access(&block.resident, &access, &mut counted);
+                .access(&block.resident, &access, perform);
         } else {
-            counted();
+            perform();
         }
     }
 }

@@ -181,6 +181,15 @@ impl<'a> Block<'a> {
         watcher.borrow_mut().event(&self.resident, event);
     }
 
+    /// Counts a write that has `changed` memory, and returns whether it has.
+    #[inline(always)]
+    pub(super) fn count_if(&self, changed: bool) -> bool {
+        if changed {
+            self.note_change();
+        }
+        changed
+    }
+
     #[inline]
     pub(super) fn note_change(&self) {
         self.changes.set(self.changes.get() + 1);

@@ -14,6 +14,7 @@ impl Rewriter<'_> {
         builtin: Builtin,
         name: &Ident,
         call: &mut ExprCall,
+        discarded: bool,
     ) -> (Option<Expr>, Class) {
         let (parameters, count) = builtin.parameters();
         if !count.contains(&call.args.len()) {
@@ -76,7 +77,7 @@ impl Rewriter<'_> {
                 let (place, operand, operation) = (args[0], args[1], named(&name.to_string()));
                 (
                     "atomic",
-                    quote_spanned!(span=> #place, #rt::operations::#operation, #operand,),
+                    quote_spanned!(span=> #place, #rt::operations::#operation, #operand, #discarded,),
                 )
             }
             Builtin::Atomic(_) => {

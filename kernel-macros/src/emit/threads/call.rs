@@ -14,10 +14,11 @@ use crate::syntax::{Extent, as_name, unwrapped};
 
 impl Rewriter<'_> {
     pub(super) fn call(&mut self, it: &mut ExprCall) -> (Option<Expr>, Class) {
+        let discarded = std::mem::take(&mut self.discards);
         let is_variable = as_name(&it.func).is_some_and(|name| self.scopes.get(name).is_some());
         if let Some(name) = last_name(&it.func).filter(|_| !is_variable).cloned() {
             if let Some(builtin) = Builtin::named(&name) {
-                return self.builtin(builtin, &name, it);
+                return self.builtin(builtin, &name, it, discarded);
             }
             let not_a_function = Position::named(&name)
                 .map(|_| format!("`{name}` is not a function; write `{name}.x`"));

@@ -61,6 +61,8 @@ struct Rewriter<'a> {
     meetings: usize,
     /// How many `atomicCAS` so far may change memory.
     swaps: usize,
+    /// Whether the next call is a whole statement, so that nothing reads its result.
+    discards: bool,
     polls: bool,
 }
 
@@ -119,6 +121,7 @@ pub(super) fn form(
         type_slots: 0,
         meetings: 0,
         swaps: 0,
+        discards: false,
         polls: false,
     };
     let mut patterns = Vec::new();

@@ -112,6 +112,7 @@ impl Rewriter<'_> {
                 {
                     self.error(unroll, "`#[unroll]` goes on a `for`, `while` or `loop`");
                 }
+                self.discards = semicolon.is_some() && matches!(expr, Expr::Call(_));
                 let class = self.value(expr);
                 if !attrs.is_empty() {
                     *expr = verbatim(

@@ -1,0 +1,187 @@
+//! Launches of any size that load the checker in different ways.
+
+use std::time::Duration;
+
+use kernel_runtime::prelude::*;
+use kernel_runtime::{Error, Report};
+
+use crate::heap::peak_during;
+
+const BLOCK: usize = 250;
+
+pub struct Load {
+    pub name: &'static str,
+    /// Whether the checker's memory follows the bytes touched, and not the threads.
+    pub dense: bool,
+    /// Takes a number of threads that is a multiple of the block.
+    pub run: fn(usize) -> Result<Cost, Error>,
+}
+
+pub struct Cost {
+    pub time: Duration,
+    /// The writable bytes that the launch touched.
+    pub touched: usize,
+    pub heap: usize,
+}
+
+fn measure(touched: usize, launch: impl FnOnce() -> Result<Report, Error>) -> Result<Cost, Error> {
+    let (gpu, start) = (Gpu::default().checked(true), std::time::Instant::now());
+    let (report, heap) = peak_during(|| gpu.run(launch));
+    let time = start.elapsed();
+    assert!(report?.warnings().is_empty());
+    Ok(Cost {
+        time,
+        touched,
+        heap,
+    })
+}
+
+pub const LOADS: [Load; 9] = [
+    Load {
+        name: "saxpy",
+        dense: true,
+        run: |n| {
+            let (x, mut y) = (vec![1.0; n], vec![2.0; n]);
+            measure(
+                4 * n,
+                || launch!(saxpy<<<n / BLOCK, BLOCK>>>(2.0, &x, &mut y)),
+            )
+        },
+    },
+    Load {
+        name: "saxpy on a stream",
+        dense: true,
+        run: |n| {
+            let (x, mut y) = (DeviceBuffer::zeroed(n)?, DeviceBuffer::zeroed(n)?);
+            let stream = Stream::new()?;
+            measure(
+                4 * n,
+                || launch!(saxpy<<<n / BLOCK, BLOCK, 0, &stream>>>(2.0, &x, &mut y)),
+            )
+        },
+    },
+    Load {
+        name: "bytes in place",
+        dense: true,
+        run: |n| {
+            let mut pixels = vec![1; n];
+            measure(n, || launch!(invert<<<n / BLOCK, BLOCK>>>(&mut pixels)))
+        },
+    },
+    Load {
+        name: "write, then 9 readers",
+        dense: true,
+        run: |n| {
+            let mut x = DeviceBuffer::uninit(n)?;
+            measure(
+                4 * n,
+                || launch!(fill_and_read<<<n / BLOCK, BLOCK>>>(&mut x)),
+            )
+        },
+    },
+    Load {
+        name: "scattered atomics",
+        dense: true,
+        run: |n| {
+            let mut bins = vec![0; n / 4];
+            measure(n, || launch!(scatter<<<n / BLOCK, BLOCK>>>(&mut bins)))
+        },
+    },
+    Load {
+        name: "last block sums",
+        dense: true,
+        run: |n| {
+            let mut x = vec![0; n];
+            measure(
+                4 * n,
+                || launch!(last_block<<<n / BLOCK, BLOCK>>>(&mut x, &mut 0, &mut 0)),
+            )
+        },
+    },
+    Load {
+        name: "one lock",
+        dense: false,
+        run: |n| count_under_locks(n, 1),
+    },
+    Load {
+        name: "1000 locks",
+        dense: false,
+        run: |n| count_under_locks(n, 1000),
+    },
+    Load {
+        name: "ten elements of 4 GB",
+        dense: false,
+        run: |n| {
+            let mut x = DeviceBuffer::uninit(1 << 30)?;
+            measure(40, || launch!(touch_ten<<<n / BLOCK, BLOCK>>>(&mut x)))
+        },
+    },
+];
+
+fn count_under_locks(n: usize, locks: usize) -> Result<Cost, Error> {
+    let (mut held, mut counts) = (vec![0; locks], vec![0; locks]);
+    let cost = measure(
+        8 * locks,
+        || launch!(locked<<<n / BLOCK, BLOCK>>>(&mut held, &mut counts)),
+    )?;
+    assert_eq!(counts.iter().sum::<u32>() as usize, n);
+    Ok(cost)
+}
+
+#[kernel]
+fn saxpy(a: f32, x: &[f32], y: &mut [f32]) {
+    let i = blockIdx.x * blockDim.x + threadIdx.x;
+    if i < y.len() {
+        y[i] += a * x[i];
+    }
+}
+
+#[kernel]
+fn invert(pixels: &mut [u8]) {
+    let i = blockIdx.x * blockDim.x + threadIdx.x;
+    pixels[i] = 255 - pixels[i];
+}
+
+#[kernel]
+fn fill_and_read(x: &mut [u32]) {
+    let (t, part) = (threadIdx.x, &mut x[blockIdx.x * BLOCK..]);
+    part[t] = 1;
+    __syncthreads();
+    assert_eq!((0..9).map(|k| part[(t + k) % BLOCK]).sum::<u32>(), 9);
+}
+
+#[kernel]
+fn scatter(bins: &mut [u32]) {
+    let i = blockIdx.x * blockDim.x + threadIdx.x;
+    atomicAdd(&mut bins[i * 7919 % bins.len()], 1);
+}
+
+#[kernel]
+fn last_block(x: &mut [u32], tickets: &mut usize, total: &mut u32) {
+    x[blockIdx.x * blockDim.x + threadIdx.x] = 1;
+    __syncthreads();
+    if threadIdx.x == 0 {
+        __threadfence();
+        if atomicAdd(tickets, 1) == gridDim.x - 1 {
+            __threadfence();
+            *total = x.iter().sum();
+        }
+    }
+}
+
+#[kernel]
+fn locked(held: &mut [u32], counts: &mut [u32]) {
+    let which = (blockIdx.x * blockDim.x + threadIdx.x) * 7919 % held.len();
+    while atomicCAS(&mut held[which], 0, 1) != 0 {}
+    __threadfence();
+    counts[which] += 1;
+    __threadfence();
+    atomicExch(&mut held[which], 0);
+}
+
+#[kernel]
+fn touch_ten(x: &mut [u32]) {
+    if blockIdx.x == 0 && threadIdx.x < 10 {
+        x[x.len() / 10 * threadIdx.x] = 1;
+    }
+}
