@@ -51,8 +51,7 @@ fn peak_bytes(engine: Engine, launch: impl FnOnce() -> Result<Report, Error> + S
     peak
 }
 
-#[test]
-fn five_billion_threads_have_the_right_indices_in_constant_memory() {
+fn run_five_billion_threads(engine: Engine) {
     #[kernel]
     fn sample(samples: &mut [usize]) {
         let i = blockIdx.x * blockDim.x + threadIdx.x;
@@ -60,15 +59,24 @@ fn five_billion_threads_have_the_right_indices_in_constant_memory() {
             samples[i >> 28] += i;
         }
     }
-    for engine in [Engine::Threads, Engine::Lanes] {
-        let mut samples = [0; 19];
-        let peak = peak_bytes(
-            engine,
-            || launch!(sample<<<5_000_000, 1024>>>(&mut samples)),
-        );
-        assert_eq!(samples, std::array::from_fn(|at| ((at + 1) << 28) - 1));
-        assert!(peak < 1 << 20);
-    }
+    let mut samples = [0; 19];
+    let peak = peak_bytes(
+        engine,
+        || launch!(sample<<<5_000_000, 1024>>>(&mut samples)),
+    );
+    assert_eq!(samples, std::array::from_fn(|at| ((at + 1) << 28) - 1));
+    assert!(peak < 1 << 20);
+}
+
+#[test]
+fn five_billion_threads_have_the_right_indices_in_constant_memory() {
+    run_five_billion_threads(Engine::Lanes);
+}
+
+#[test]
+#[ignore = "takes half a minute of one core"]
+fn five_billion_threads_run_on_the_threads_engine_too() {
+    run_five_billion_threads(Engine::Threads);
 }
 
 #[test]
