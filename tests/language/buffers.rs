@@ -93,6 +93,18 @@ cases! {
         out[7] = out[..4].iter().zip(input).map(|(a, b)| a * b).sum();
     } => [1, 2, 3, 4, 10, 3, 10, 30];
 
+    iteration_spelled_as_on_a_slice: |input, out| {
+        #[shared]
+        let mut row: [u32; 4];
+        row.copy_from_slice(&input[..4]);
+        for (at, &value) in row.iter().enumerate().skip(2) {
+            out[0] += at as u32 * value;
+        }
+        out[1] = row.iter().zip(&row[1..]).map(|(&a, &b)| a * b).sum();
+        out[2] = input.iter().zip(&row).map(|(&a, b)| a + b).sum();
+        out[3] = row.iter().filter(|&value| value > 1).fold(1, |most, &value| value.max(most));
+    } => [18, 20, 20, 4];
+
     views_overlap_and_need_no_mut: |_input, out| {
         let (a, b) = (&mut out[1..], &mut out[..4]);
         let copy = a;
@@ -172,7 +184,7 @@ cases! {
         found = 1;
         found += input[1];
         atomicAdd(&mut found, 4);
-        let by_name = [found, found.pow(2), format!("{found:>3}{}", found).len() as u32];
+        let by_name = [found, found.pow(2), format!("{found:>3x}{}", found).len() as u32];
         out[..3].copy_from_slice(&by_name);
         let found = found + 1;
         out[3] = found;

@@ -234,20 +234,20 @@ impl<'a, T: DeviceCopy, A, const N: usize> View<'a, [T; N], A> {
     }
 }
 
-impl<T: DeviceCopy + fmt::Debug, A> fmt::Debug for View<'_, T, A> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.load().fmt(f)
-    }
-}
-
 impl<T: DeviceCopy + fmt::Debug, A> fmt::Debug for View<'_, [T], A> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_list().entries(self.elements()).finish()
     }
 }
 
-impl<T: DeviceCopy + fmt::Display, A> fmt::Display for View<'_, T, A> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.load().fmt(f)
-    }
+macro_rules! formats_as_its_value {
+    ($($format:ident)*) => {$(
+        impl<T: DeviceCopy + fmt::$format, A> fmt::$format for View<'_, T, A> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                fmt::$format::fmt(&self.load(), f)
+            }
+        }
+    )*};
 }
+
+formats_as_its_value!(Debug Display Binary Octal LowerHex UpperHex LowerExp UpperExp);

@@ -135,6 +135,7 @@ impl Rewriter<'_> {
     }
 
     pub(super) fn method_call(&mut self, it: &mut ExprMethodCall) -> (Option<Expr>, Class) {
+        self.respell_iteration(it);
         let (extent, receiver_extent, name) = (
             Extent::of(it),
             Extent::of(&it.receiver),

@@ -5,6 +5,7 @@ use quote::{ToTokens, quote_spanned};
 use syn::{BinOp, Block, Expr, ExprForLoop, ExprIf, ExprMatch, Pat, Stmt};
 
 use super::class::{Class, Sort};
+use super::iterator::drop_references;
 use super::{Rewriter, cx, glue, verbatim};
 use crate::analysis::{Local, Waiting, waiting};
 use crate::syntax::builtin::Builtin;
@@ -216,17 +217,14 @@ impl Rewriter<'_> {
             }
             other => matches!(other, Expr::Range(_)),
         };
-        let over_view = |rewriter: &Self| match unwrapped(&it.expr) {
-            Expr::MethodCall(call) if call.method == "iter" => rewriter.is_view(&call.receiver),
-            other => rewriter.is_view(other),
-        };
+        let over_view = self.iterates_by_value(&it.expr);
         if matches!(unwrapped(&it.expr), Expr::Reference(it) if it.mutability.is_some())
-            && over_view(self)
+            && over_view
         {
             self.error(&it.expr, "this loop would make references into memory that other threads may be writing; loop over the indices instead");
         }
-        if let (Pat::Reference(by_reference), true) = (&*it.pat, over_view(self)) {
-            it.pat = by_reference.pat.clone();
+        if over_view {
+            drop_references(&mut it.pat);
         }
         let element = match self.expr(&mut it.expr) {
             Class::Pointer(memory) | Class::Place(memory) if memory.is_view() => {
@@ -245,11 +243,6 @@ impl Rewriter<'_> {
             _ => Class::UNKNOWN,
         };
         self.bind(&mut it.pat, element);
-    }
-
-    fn is_view(&self, place: &Expr) -> bool {
-        let binding = crate::syntax::root_name(place).and_then(|name| self.scopes.get(name));
-        matches!(binding.map(|it| &it.class), Some(Class::Pointer(memory) | Class::Place(memory)) if memory.is_view())
     }
 }
 

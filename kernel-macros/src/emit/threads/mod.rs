@@ -7,6 +7,7 @@ mod call;
 mod class;
 mod control;
 mod expression;
+mod iterator;
 mod macros;
 mod place;
 mod slots;
