@@ -19,6 +19,7 @@ fn both_engines_match_plain_rust_with_no_warning() {
             gpu.engine(engine).run(|| {
                 let mut loaded = case.load(&problem).unwrap();
                 let report = loaded.launch().unwrap();
+                assert_eq!(report.engine(), engine, "{}", case.name);
                 let verdict = case.tolerance.check(&loaded.output().unwrap(), &expected);
                 assert_eq!(verdict, Ok(()), "{} on {engine}", case.name);
                 assert!(report.warnings().is_empty(), "{} on {engine}", case.name);

@@ -4,18 +4,20 @@ use std::marker::PhantomData;
 
 use crate::description::Answer;
 use crate::engine::means::UsesAnything;
-use crate::engine::{Summary, Survey, WhyNot};
+use crate::engine::{Device, DeviceCall, Summary, Survey, WhyNot};
+use crate::lanes::{AnyBlock, Entry, LanesBody, LanesForm, NoLanes};
 use crate::threads::{Cx, Recursive, ThreadsBody};
 
-/// What is inside the [`Device`](crate::engine::Device) that a device function returns.
-pub trait DeviceBody: ThreadsBody + Summary {}
+/// What is inside the `Device` that a device function returns.
+pub trait DeviceBody: ThreadsBody + LanesBody + Summary {}
 
-impl<B: ThreadsBody + Summary> DeviceBody for B {}
+impl<B: ThreadsBody + LanesBody + Summary> DeviceBody for B {}
 
-/// The arguments, the body for the threads engine, and the function's [`Summary`].
-pub struct Forms<Args, Threads, S> {
+/// The arguments, the body for each engine, and the function's summary.
+pub struct Forms<Args, Threads, S, Lanes = NoLanes> {
     args: Args,
     threads: Threads,
+    lanes: Lanes,
     summary: PhantomData<S>,
 }
 
@@ -29,12 +31,32 @@ impl<Args, Threads, S> Forms<Args, Threads, S> {
         Self {
             args,
             threads,
+            lanes: NoLanes,
+            summary: PhantomData,
+        }
+    }
+
+    /// The type of the arguments, for the lanes form's signature.
+    #[inline(always)]
+    pub fn arguments(&self) -> PhantomData<Args> {
+        PhantomData
+    }
+
+    /// Adds the body for the lanes engine.
+    #[inline(always)]
+    pub fn with_lanes<Lanes>(self, lanes: Lanes) -> Forms<Args, Threads, S, Lanes> {
+        Forms {
+            args: self.args,
+            threads: self.threads,
+            lanes,
             summary: PhantomData,
         }
     }
 }
 
-impl<Args, Threads: AsyncFnOnce(Cx<'_>, Args) -> R, S, R> ThreadsBody for Forms<Args, Threads, S> {
+impl<Args, Threads: AsyncFnOnce(Cx<'_>, Args) -> R, S, Lanes, R> ThreadsBody
+    for Forms<Args, Threads, S, Lanes>
+{
     type Output = R;
 
     #[inline(always)]
@@ -43,7 +65,27 @@ impl<Args, Threads: AsyncFnOnce(Cx<'_>, Args) -> R, S, R> ThreadsBody for Forms<
     }
 }
 
-impl<Args, Threads, S: Summary> Summary for Forms<Args, Threads, S> {
+impl<Args, Threads, S, Lanes: LanesForm<Args>> LanesBody for Forms<Args, Threads, S, Lanes> {
+    #[inline(always)]
+    fn run_on_lanes(self, block: AnyBlock<'_>, entry: Entry<'_>) {
+        self.lanes.run(block, entry, self.args);
+    }
+}
+
+impl<R> LanesBody for Recursive<'_, R> {
+    fn run_on_lanes(self, block: AnyBlock<'_>, entry: Entry<'_>) {
+        NoLanes.run(block, entry, ());
+    }
+}
+
+impl<B: ThreadsBody> DeviceCall<B> {
+    /// The call's value, where the lanes form wants only its type.
+    pub fn value(self, _: Device<B>) -> B::Output {
+        unreachable!("the survey keeps a kernel that would get here on threads")
+    }
+}
+
+impl<Args, Threads, S: Summary, Lanes> Summary for Forms<Args, Threads, S, Lanes> {
     #[inline(always)]
     fn add_to(survey: &mut Survey) {
         S::add_to(survey);

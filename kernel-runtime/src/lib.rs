@@ -14,6 +14,7 @@ mod engine;
 mod export;
 mod gpu;
 mod kernel;
+mod lanes;
 mod launch;
 mod macros;
 mod memory;
@@ -58,7 +59,7 @@ pub mod __private {
     };
     pub use crate::launch::{LaunchCall, launch};
     pub use crate::memory::{Asked, TypeSlot};
-    pub use crate::memory::{Bounds, Lend, ReadOnly, Untyped, View, Writable, pass};
+    pub use crate::memory::{Bounds, Lend, ReadOnly, Sequence, Untyped, View, Writable, pass};
     pub use crate::memory::{Data, DeviceCopy, Layout, ReadArg, WriteArg, assert_castable};
     pub use crate::threads::{Cx, Recursive, run_plain, run_suspending, swap};
 
@@ -70,6 +71,15 @@ pub mod __private {
     /// The vector types, for a body that imports only their `make_` functions.
     pub mod vectors {
         pub use crate::memory::vector::*;
+    }
+
+    /// What a body's lanes form needs.
+    pub mod lanes {
+        pub use crate::__for_each_level as for_each_level;
+        pub use crate::lanes::{
+            Eligibility, Masks, Notes, Operand, Scattered, Slot, Store, device_levels, need, op,
+            run_lanes,
+        };
     }
 
     /// The atomics that take one operand.
@@ -87,6 +97,7 @@ pub mod __private {
         pub fn write_math_as_in_rust_like_x_dot_sqrt() {}
 
         pub use crate::engine::{DeviceResult as _, PlainResult as _, UnpinResult as _};
+        pub use crate::lanes::Unproved as _;
         pub use crate::memory::{AnyIndex as _, AskAny as _, AskStored as _};
         pub use crate::threads::ElementMethods as _;
     }

@@ -136,11 +136,23 @@ fn body(device: &DeviceFunction, rt: &Runtime) -> syn::Result<TokenStream> {
         patterns,
         body,
         polls,
-        summary,
+        mut summary,
         slots,
         ..
     } = threads::form(function, rt, &mut spots)?;
     let description = description::summary(&description::form(function, rt, &mut spots, slots), rt);
+    let lanes = super::lanes::form(function, rt, &mut spots);
+    let with_lanes = lanes.passed_to(
+        &quote!(device_levels),
+        &quote_spanned!(Span::mixed_site()=> forms.arguments()),
+        rt,
+    );
+    let with_lanes = with_lanes.filter(|_| !device.recursive).map_or_else(
+        || quote_spanned!(Span::mixed_site()=> forms),
+        |lanes| quote_spanned!(Span::mixed_site()=> { let lanes = #lanes; forms.with_lanes(lanes) }),
+    );
+    let lanes_preamble = (!device.recursive).then_some(lanes.preamble);
+    summary.splice(..0, (!device.recursive).then_some(lanes.summary));
     let (table, items, cx) = (spots.into_table(rt), &function.items, threads::cx());
     let receiver = function
         .receiver
@@ -158,9 +170,9 @@ fn body(device: &DeviceFunction, rt: &Runtime) -> syn::Result<TokenStream> {
     let output = Some(output_type(function))
         .filter(|ty| !mentions(ty.to_token_stream(), |word| word == "impl"))
         .map(|ty| quote!(-> #ty));
-    let (summary, id) = (nested_pairs(&summary), identity(function));
+    let (summary, id) = (super::nested_pairs(&summary), identity(function));
     let forms = quote_spanned! {Span::mixed_site()=>
-        #rt::Forms::new(
+        let forms = #rt::Forms::new(
             (#(#arguments,)*),
             async move |#cx, arguments| #output {
                 #[allow(unused_mut)]
@@ -168,10 +180,10 @@ fn body(device: &DeviceFunction, rt: &Runtime) -> syn::Result<TokenStream> {
                 #body
             },
             (#rt::Called::<_, _, #id, #polls>::new(&|| (), #summary), #description),
-        )
+        );
     };
-    let packed = packed(device, &forms, rt);
-    Ok(quote!(#(#items)* #table #preamble #packed))
+    let packed = packed(device, &with_lanes, rt);
+    Ok(quote!(#(#items)* #table #preamble #lanes_preamble #forms #packed))
 }
 
 /// A body that has the right type, so that the error is the only one.
@@ -183,19 +195,6 @@ fn stub(device: &DeviceFunction, error: Error, rt: &Runtime) -> TokenStream {
         rt,
     );
     quote!(#error let _ = (#(#names,)*); #packed)
-}
-
-/// A balanced tree, since rustc limits how deep a type may be.
-fn nested_pairs(parts: &[TokenStream]) -> TokenStream {
-    match parts {
-        [] => quote!(()),
-        [only] => only.clone(),
-        _ => {
-            let (front, back) = parts.split_at(parts.len() / 2);
-            let (front, back) = (nested_pairs(front), nested_pairs(back));
-            quote!((#front, #back))
-        }
-    }
 }
 
 fn identity(function: &Function) -> TokenTree {

@@ -4,6 +4,7 @@ use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 
 use super::description;
+use super::lanes;
 use super::spots::Spots;
 use super::threads::{self, ThreadsForm};
 use crate::runtime_path::Runtime;
@@ -33,6 +34,15 @@ fn closure(function: &Function, rt: &Runtime) -> syn::Result<TokenStream> {
         description::facts(),
         description::form(function, rt, &mut spots, slots),
     );
+    let lanes = lanes::form(function, rt, &mut spots);
+    let on_lanes = lanes
+        .passed_to(
+            &quote!(run_lanes),
+            &quote_spanned!(Span::mixed_site()=> plan),
+            rt,
+        )
+        .unwrap_or_else(|| quote!(#rt::never()));
+    let (lanes_preamble, lanes_summary) = (lanes.preamble, lanes.summary);
     let table = spots.into_table(rt);
     let (cx, span) = (threads::cx(), Span::mixed_site());
     let arguments = arguments(function);
@@ -46,14 +56,18 @@ fn closure(function: &Function, rt: &Runtime) -> syn::Result<TokenStream> {
         |request| {
             #table
             #preamble
+            #lanes_preamble
             match request {
-                #rt::Request::Threads(plan, args) | #rt::Request::Lanes(plan, args) => #rt::#run(plan, #asyncness |#cx| {
+                #rt::Request::Threads(plan, args) => #rt::#run(plan, #asyncness |#cx| {
                     #(#[allow(unused_mut)] let #patterns = #arguments;)*
                     let () = #body;
                     #[allow(unreachable_code)]
                     #cx.finish();
                 }),
+                #[allow(unused_variables)]
+                #rt::Request::Lanes(plan, args) => #on_lanes,
                 #rt::Request::Survey(survey) => {
+                    survey.include(#lanes_summary);
                     #(survey.include(#summary);)*
                     #polls
                     ::core::result::Result::Ok(())

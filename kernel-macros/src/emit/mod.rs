@@ -5,6 +5,7 @@ mod description;
 mod device;
 mod entry;
 mod kernel;
+mod lanes;
 mod lints;
 mod options;
 mod spots;
@@ -14,3 +15,16 @@ pub(crate) use blame::panic_if_refused;
 pub(crate) use device::device;
 pub(crate) use entry::entry;
 pub(crate) use kernel::kernel;
+
+/// A balanced tree, since rustc limits how deep a type may be.
+fn nested_pairs(parts: &[proc_macro2::TokenStream]) -> proc_macro2::TokenStream {
+    match parts {
+        [] => quote::quote!(()),
+        [only] => only.clone(),
+        _ => {
+            let (front, back) = parts.split_at(parts.len() / 2);
+            let (front, back) = (nested_pairs(front), nested_pairs(back));
+            quote::quote!((#front, #back))
+        }
+    }
+}

@@ -58,6 +58,16 @@ impl Spots {
         reference(self.table.len() - 1)
     }
 
+    /// The state that [`Self::forget_since`] goes back to.
+    pub(crate) fn mark(&self) -> usize {
+        self.table.len()
+    }
+
+    pub(crate) fn forget_since(&mut self, mark: usize) {
+        self.table.truncate(mark);
+        self.numbers.retain(|_, number| *number < mark);
+    }
+
     fn spot(&self, Extent { first, last }: Extent, name: &str) -> Spot {
         let (start, end, file) = (first.start(), last.end(), first.file());
         let width = if end.line == start.line && end.column > start.column {

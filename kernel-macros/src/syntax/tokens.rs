@@ -153,3 +153,30 @@ pub(crate) fn constructed_name(local: &syn::Local) -> Option<(&Ident, &Ident)> {
         _ => None,
     }
 }
+
+/// A buffer as the user spelled it, for messages.
+pub(crate) fn spelling(expr: &Expr) -> String {
+    let text = unwrapped(expr).to_token_stream().to_string();
+    let text: String = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    [
+        (" [", "["),
+        ("[ ", "["),
+        (" ]", "]"),
+        (" . ", "."),
+        (" .. ", ".."),
+        ("& ", "&"),
+        ("(* ", "(*"),
+    ]
+    .iter()
+    .fold(text, |text, (loose, tight)| text.replace(loose, tight))
+}
+
+/// The only argument of `call` as a string, spaced as the user wrote it.
+pub(crate) fn quotation(call: &syn::Macro, argument: &Expr) -> TokenStream {
+    let source = call.delimiter.span().join().source_text();
+    let written = source.as_deref().filter(|text| !text.contains('$'));
+    match written.and_then(|text| text.strip_prefix('(')?.strip_suffix(')')) {
+        Some(text) => text.trim().trim_end_matches(',').to_token_stream(),
+        None => quote::quote!(::core::stringify!(#argument)),
+    }
+}

@@ -118,6 +118,31 @@ const fn first_capability<T: Word, Op: Atomic<T>>(global: bool) -> (u32, u32) {
 }
 
 impl Resident<'_> {
+    /// Faults unless the card has the atomic, in global memory or else in shared.
+    #[inline(always)]
+    pub(crate) fn require_atomic<T: Word, Op: Atomic<T>>(
+        &self,
+        global: bool,
+        spot: &'static Spot,
+        thread: usize,
+    ) {
+        if global {
+            self.require(
+                const { first_capability::<T, Op>(true) },
+                " on this type",
+                spot,
+                thread,
+            );
+        } else {
+            self.require(
+                const { first_capability::<T, Op>(false) },
+                " on this type in shared memory",
+                spot,
+                thread,
+            );
+        }
+    }
+
     /// Performs the atomic for `thread`, and returns the old value.
     #[inline(always)]
     pub(crate) fn atomic<T: Word, Op: Atomic<T>>(
@@ -127,22 +152,8 @@ impl Resident<'_> {
         spot: &'static Spot,
         thread: usize,
     ) -> T {
-        if place.global_offset().is_some() {
-            self.require(
-                const { first_capability::<T, Op>(true) },
-                " on this type",
-                spot,
-                thread,
-            );
-            place.update(|old| operation.apply(old, true))
-        } else {
-            self.require(
-                const { first_capability::<T, Op>(false) },
-                " on this type in shared memory",
-                spot,
-                thread,
-            );
-            place.update(|old| operation.apply(old, false))
-        }
+        let global = place.global_offset().is_some();
+        self.require_atomic::<T, Op>(global, spot, thread);
+        place.update(|old| operation.apply(old, global))
     }
 }

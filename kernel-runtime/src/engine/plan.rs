@@ -37,6 +37,8 @@ pub struct Plan<'a> {
     pub(crate) resident_blocks: usize,
     /// See [`Survey::may_wait`].
     pub(crate) may_wait: bool,
+    /// Whether the lanes engine may use AVX-512.
+    pub(crate) wide_vectors: bool,
     pub(crate) locals: Locals,
     /// The buffer arguments, in order.
     pub(crate) buffers: &'a [Buffer<'a>],

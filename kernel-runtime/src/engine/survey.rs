@@ -21,7 +21,8 @@ pub struct Survey {
     locals: Locals,
     pub(crate) means: Means,
     why_not_lanes: Option<WhyNot>,
-    lanes_offered: bool,
+    lanes_withheld: bool,
+    wide_vectors_withheld: bool,
     functions_seen: Vec<(&'static str, u64)>,
 }
 
@@ -47,10 +48,20 @@ impl Survey {
         self.may_wait = true;
     }
 
-    /// Says that the kernel has a lanes form that this build and this processor can run.
+    /// Says that this build or this processor lacks a lanes form that the kernel could have.
     #[inline(always)]
-    pub fn offer_lanes(&mut self) {
-        self.lanes_offered = true;
+    pub(crate) fn withhold_lanes(&mut self) {
+        self.lanes_withheld = true;
+    }
+
+    /// Says that some function has no lanes form for the widest vectors.
+    #[inline(always)]
+    pub(crate) fn withhold_wide_vectors(&mut self) {
+        self.wide_vectors_withheld = true;
+    }
+
+    pub(crate) fn has_wide_vectors(&self) -> bool {
+        !self.wide_vectors_withheld
     }
 
     /// Rules the lanes engine out; the first reason given is kept.
@@ -77,15 +88,13 @@ impl Survey {
     }
 
     pub(crate) fn runs_on_lanes(&self) -> bool {
-        self.lanes_offered && self.why_not_lanes.is_none()
+        !self.lanes_withheld && self.why_not_lanes.is_none()
     }
 
     /// The reason with its file and line. Each distinct text is kept for the life of the process.
     pub(crate) fn why_not_lanes(&self) -> Option<&'static str> {
         static TEXTS: Mutex<BTreeSet<&'static str>> = Mutex::new(BTreeSet::new());
-        let Some(WhyNot { location, reason }) = self.why_not_lanes else {
-            return (!self.lanes_offered).then_some("this build has no lanes form of the kernel");
-        };
+        let WhyNot { location, reason } = self.why_not_lanes?;
         let Some(location) = location else {
             return Some(reason);
         };

@@ -134,6 +134,7 @@ impl BoundKernel<'_> {
             cooperative: self.options.cooperative,
             resident_blocks: accepted.resident_blocks,
             may_wait: self.survey.may_wait(),
+            wide_vectors: self.survey.has_wide_vectors(),
             locals: self.survey.locals(),
             buffers,
             seed: settings.seed,

@@ -30,3 +30,6 @@ pub(crate) use shared::SharedMemory;
 pub use subscript::{AnyIndex, BadIndex, Bounds, Integer, Position, Sequence, Subscript, Untyped};
 pub(crate) use usage::{Touch, Usage, Use};
 pub use view::{ReadOnly, View, Writable};
+
+pub use view::Sharing;
+pub(crate) use view::{Anchor, field_offset};

@@ -12,7 +12,7 @@ pub struct Position(i128);
 impl Position {
     /// The index, or one that is past every length.
     #[inline(always)]
-    fn or_past_end(self) -> usize {
+    pub(crate) fn or_past_end(self) -> usize {
         if self.0 as usize as i128 == self.0 {
             self.0 as usize
         } else {
@@ -34,6 +34,16 @@ pub struct Bounds {
 }
 
 impl Bounds {
+    /// The range, if a sequence of this length has it.
+    #[inline(always)]
+    pub(crate) fn within(self, len: usize) -> Option<Range<usize>> {
+        let (start, end) = (
+            self.start.or_past_end(),
+            self.end.map_or(len, Position::or_past_end),
+        );
+        (start <= end && end <= len).then_some(start..end)
+    }
+
     /// `start..end`, or `start..=end`; either side may be left out.
     #[inline(always)]
     pub fn new(start: Option<Position>, end: Option<Position>, inclusive: bool) -> Self {
@@ -279,8 +289,7 @@ impl<S: Sequence> Subscript<S> for Bounds {
 
     #[inline(always)]
     fn pick(self, sequence: S) -> Option<S::Slice> {
-        let end = self.end.map_or(sequence.length(), Position::or_past_end);
-        sequence.slice_at(self.start.or_past_end()..end)
+        sequence.slice_at(self.within(sequence.length())?)
     }
 
     #[inline(always)]

@@ -35,6 +35,55 @@ impl<T: ?Sized, A> Clone for View<'_, T, A> {
 
 impl<T: ?Sized, A> Copy for View<'_, T, A> {}
 
+/// A view without its address, from which the lanes engine makes one for each lane.
+pub(crate) struct Anchor<'a, A> {
+    region: Option<&'a Region>,
+    access: PhantomData<fn() -> A>,
+}
+
+impl<A> Clone for Anchor<'_, A> {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<A> Copy for Anchor<'_, A> {}
+
+/// How memory must be reached.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sharing {
+    /// Plainly: no other worker can write it, or see it written.
+    Private,
+    /// By atomics of one width.
+    Grains,
+    /// Under a lock.
+    Locks,
+}
+
+impl<'a, A> Anchor<'a, A> {
+    /// # Safety
+    ///
+    /// As for [`View::part`], of the view that gave the anchor.
+    #[inline(always)]
+    pub(crate) unsafe fn view<T>(self, pointer: NonNull<T>) -> View<'a, T, A> {
+        View {
+            pointer,
+            region: self.region,
+            access: PhantomData,
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn sharing(self) -> Sharing {
+        match self.region {
+            None => Sharing::Private,
+            Some(region) if region.grain == 0 => Sharing::Locks,
+            Some(_) => Sharing::Grains,
+        }
+    }
+}
+
 impl<'a, T: Data + ?Sized, A> View<'a, T, A> {
     /// # Safety
     ///
@@ -63,6 +112,20 @@ impl<'a, T: Data + ?Sized, A> View<'a, T, A> {
             region: self.region,
             access: PhantomData,
         }
+    }
+
+    /// What all the views into this memory have in common.
+    #[inline(always)]
+    pub(crate) fn anchor(self) -> Anchor<'a, A> {
+        Anchor {
+            region: self.region,
+            access: PhantomData,
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn as_ptr(self) -> *mut T {
+        self.pointer.as_ptr()
     }
 
     /// The same memory, without the right to write.

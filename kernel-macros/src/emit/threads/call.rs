@@ -5,12 +5,12 @@ use quote::{ToTokens, quote_spanned};
 use syn::{Expr, ExprCall, ExprMethodCall, GenericArgument, Type};
 
 use super::class::{Access, Class, Memory, Sort};
-use super::place::{spelling, strip_parentheses};
+use super::place::strip_parentheses;
 use super::{Rewriter, cx_at, glue, verbatim};
 use crate::analysis::known::{self, Callee};
 use crate::syntax::builtin::{Builtin, Position, last_name, removed_from_cuda};
 use crate::syntax::function::innermost_element;
-use crate::syntax::{Extent, as_name, unwrapped};
+use crate::syntax::{Extent, as_name, spelling, unwrapped};
 
 impl Rewriter<'_> {
     pub(super) fn call(&mut self, it: &mut ExprCall) -> (Option<Expr>, Class) {

@@ -45,16 +45,6 @@ fn pieces(input: ParseStream<'_>) -> syn::Result<Vec<Piece>> {
     Ok(pieces)
 }
 
-/// The only argument of `call` as a string, spaced as the user wrote it.
-fn quotation(call: &Macro, argument: &Expr) -> TokenStream {
-    let source = call.delimiter.span().join().source_text();
-    let written = source.as_deref().filter(|text| !text.contains('$'));
-    match written.and_then(|text| text.strip_prefix('(')?.strip_suffix(')')) {
-        Some(text) => text.trim().trim_end_matches(',').to_token_stream(),
-        None => quote!(::core::stringify!(#argument)),
-    }
-}
-
 impl Rewriter<'_> {
     pub(super) fn macro_call(&mut self, call: &mut Macro) {
         let kind = known::macro_kind(&call.path);
@@ -70,7 +60,7 @@ impl Rewriter<'_> {
         };
         let quoted = match &pieces[..] {
             [Piece::Expr(condition), Piece::Tokens(_)] if kind == MacroKind::Assert => {
-                Some(quotation(call, condition))
+                Some(crate::syntax::quotation(call, condition))
             }
             _ => None,
         };

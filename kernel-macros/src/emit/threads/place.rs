@@ -6,24 +6,7 @@ use syn::{Expr, ExprField, ExprIndex, ExprReference, Member, RangeLimits};
 use super::class::{Access, Class, Memory, Sort};
 use super::{Rewriter, cx_at, glue, verbatim};
 use crate::analysis::known;
-use crate::syntax::{Extent, as_name, unwrapped};
-
-/// A buffer as the user spelled it, for messages.
-pub(super) fn spelling(expr: &Expr) -> String {
-    let text = unwrapped(expr).to_token_stream().to_string();
-    let text: String = text.split_whitespace().collect::<Vec<_>>().join(" ");
-    [
-        (" [", "["),
-        ("[ ", "["),
-        (" ]", "]"),
-        (" . ", "."),
-        (" .. ", ".."),
-        ("& ", "&"),
-        ("(* ", "(*"),
-    ]
-    .iter()
-    .fold(text, |text, (loose, tight)| text.replace(loose, tight))
-}
+use crate::syntax::{Extent, as_name, spelling, unwrapped};
 
 impl Rewriter<'_> {
     /// Reads a rewritten place. The result is still a place to Rust, but one that can't be changed.

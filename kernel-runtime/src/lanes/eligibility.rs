@@ -1,0 +1,88 @@
+//! Whether a function can run on lanes, and if not, why.
+
+use super::levels::lanes_available;
+use super::slot::{Facts, Proof, Slot, need};
+use crate::diagnostic::Spot;
+use crate::engine::{Summary, Survey, WhyNot};
+
+/// What the macro knows of a function's lanes form.
+pub trait Notes {
+    /// False if it was refused, or if the build is not optimized.
+    const GENERATED: bool;
+    /// False if it was generated without AVX-512.
+    const EVERY_LEVEL: bool;
+    /// The construct that lanes can't express, and what is wrong with it.
+    const REFUSAL: Option<(&'static Spot, &'static str)>;
+    /// The statement that each slot belongs to.
+    const SLOTS: &'static [&'static Spot];
+}
+
+/// A function's notes and slots, as a part of its summary.
+pub struct Eligibility<M, N>(pub M, pub N);
+
+impl<M: Notes, N: Needs> Summary for Eligibility<M, N> {
+    #[inline]
+    fn add_to(survey: &mut Survey) {
+        if let Some((spot, reason)) = M::REFUSAL {
+            survey.refuse_lanes(WhyNot {
+                location: Some(&spot.location),
+                reason,
+            });
+        } else if !N::MET {
+            N::explain(survey, &mut M::SLOTS.iter().copied());
+        } else if !M::GENERATED || !lanes_available() {
+            survey.withhold_lanes();
+        } else if !M::EVERY_LEVEL {
+            survey.withhold_wide_vectors();
+        }
+    }
+}
+
+/// A tree of slots, which all have to meet their needs.
+pub trait Needs {
+    /// Whether they do.
+    const MET: bool;
+
+    /// Tells the survey of the first that doesn't. `spots` yields the place of each in turn.
+    fn explain(survey: &mut Survey, spots: &mut dyn Iterator<Item = &'static Spot>);
+}
+
+impl<T, P: Proof<T>, const NEED: u8> Needs for Slot<T, P, NEED> {
+    const MET: bool = match NEED {
+        need::COPY => Facts::<T, P>::COPIES,
+        need::LANES => Facts::<T, P>::FITS,
+        need::PRIMITIVE => Facts::<T, P>::PRIMITIVE,
+        need::INTEGER => Facts::<T, P>::INTEGER,
+        _ => Facts::<T, P>::LAYOUT.element.is_some(),
+    };
+
+    fn explain(survey: &mut Survey, spots: &mut dyn Iterator<Item = &'static Spot>) {
+        let location = spots.next().map(|spot| &spot.location);
+        let reason = match NEED {
+            _ if Self::MET => return,
+            _ if !Facts::<T, P>::COPIES => "a value here is not `DeviceCopy`",
+            need::LANES => {
+                "a value here is empty, larger than 1 KiB, or has padding or a `bool` inside"
+            }
+            need::PRIMITIVE => "a method that numbers have is called here on another type",
+            need::INTEGER => "a value here is not an integer of at most 64 bits",
+            _ => "a local variable that is not an array is indexed here",
+        };
+        survey.refuse_lanes(WhyNot { location, reason });
+    }
+}
+
+impl Needs for () {
+    const MET: bool = true;
+
+    fn explain(_: &mut Survey, _: &mut dyn Iterator<Item = &'static Spot>) {}
+}
+
+impl<A: Needs, B: Needs> Needs for (A, B) {
+    const MET: bool = A::MET && B::MET;
+
+    fn explain(survey: &mut Survey, spots: &mut dyn Iterator<Item = &'static Spot>) {
+        A::explain(survey, spots);
+        B::explain(survey, spots);
+    }
+}

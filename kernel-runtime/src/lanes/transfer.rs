@@ -1,0 +1,186 @@
+//! Loads, stores and atomics for the active lanes.
+
+use std::sync::atomic::{self, Ordering};
+
+use fearless_simd::Simd;
+
+use super::gang::Gang;
+use super::places::Places;
+use super::slot::{Proof, Slot};
+use super::value::{Lanes, Uniform};
+use super::{WIDTH, moves};
+use crate::diagnostic::Spot;
+use crate::engine::atomic::{Atomic, atomicCAS};
+use crate::engine::warp::lanes;
+use crate::memory::{DeviceCopy, Sharing, View, Word, Writable, zeroed};
+
+/// The lanes that are both active and checked, with their places.
+#[inline(always)]
+fn each_place<'a, T, A>(
+    active: u16,
+    places: &impl Places<'a, T, A>,
+    mut visit: impl FnMut(usize, View<'a, T, A>),
+) {
+    for lane in lanes((active & places.checked()).into()) {
+        // SAFETY: the lane is checked.
+        visit(lane % WIDTH, unsafe { places.place(lane) });
+    }
+}
+
+#[inline(always)]
+fn gather<'a, T: DeviceCopy, A>(active: u16, places: &impl Places<'a, T, A>) -> [T; WIDTH] {
+    let mut rows = [zeroed::<T>(); WIDTH];
+    each_place(active, places, |lane, place| rows[lane] = place.load());
+    rows
+}
+
+#[inline(never)]
+fn gather_apart<'a, T: DeviceCopy, A>(active: u16, places: impl Places<'a, T, A>) -> [T; WIDTH] {
+    gather(active, &places)
+}
+
+#[inline(never)]
+fn scatter_apart<'a, T: DeviceCopy>(
+    active: u16,
+    places: impl Places<'a, T, Writable>,
+    rows: [T; WIDTH],
+) {
+    each_place(active, &places, |lane, place| place.store(rows[lane]));
+}
+
+impl<S: Simd> Gang<'_, S> {
+    /// Reads one value for all lanes.
+    #[inline(always)]
+    pub fn load_one<T: DeviceCopy, A, P: Proof<T>, const NEED: u8>(
+        self,
+        slot: Slot<T, P, NEED>,
+        place: View<'_, T, A>,
+    ) -> Uniform<T, P> {
+        slot.uniform(place.load())
+    }
+
+    /// Writes one value for all lanes.
+    #[inline(always)]
+    pub fn store_one<T: DeviceCopy>(self, place: View<'_, T, Writable>, value: T) {
+        place.store(value);
+    }
+
+    /// Reads each active lane's place.
+    #[inline(always)]
+    pub fn load<'a, T: DeviceCopy, A, P: Proof<T>, const NEED: u8>(
+        self,
+        _: Slot<T, P, NEED>,
+        places: impl Places<'a, T, A>,
+    ) -> Lanes<T, P> {
+        if let Some(all) = places.neighbours() {
+            let rows = match places.sharing() {
+                Sharing::Private => Some(all.load()),
+                // SAFETY: the view is live, and its region has a grain.
+                Sharing::Grains => unsafe { moves::load(self.simd, all.as_ptr().cast::<T>()) },
+                Sharing::Locks => None,
+            };
+            if let Some(rows) = rows {
+                return Lanes::from_rows(rows);
+            }
+        }
+        Lanes::from_rows(gather_apart(self.mask.bits, places))
+    }
+
+    /// Writes each active lane's place.
+    #[inline(always)]
+    pub fn store<'a, T: DeviceCopy, P: Proof<T>>(
+        self,
+        places: impl Places<'a, T, Writable>,
+        values: &Lanes<T, P>,
+    ) {
+        if let Some(all) = places.neighbours() {
+            match places.sharing() {
+                Sharing::Private if self.is_full() => return all.store(values.rows()),
+                // No other thread can be between the read and the write.
+                Sharing::Private => {
+                    let mut merged = Lanes::<T, P>::from_rows(all.load());
+                    self.assign(&mut merged, values);
+                    return all.store(merged.rows());
+                }
+                // SAFETY: the view is live and writable, and its region has a grain.
+                Sharing::Grains
+                    if self.is_full()
+                        && unsafe {
+                            moves::store(self.simd, all.as_ptr().cast(), &values.rows())
+                        } =>
+                {
+                    return;
+                }
+                _ => {}
+            }
+        }
+        scatter_apart(self.mask.bits, places, values.rows());
+    }
+
+    /// A read-modify-write atomic with one operand.
+    #[inline(always)]
+    pub fn atomic<'a, T: Word, Op: Atomic<T>, P: Proof<T>, Q: Proof<T>, const NEED: u8>(
+        self,
+        _: Slot<T, P, NEED>,
+        places: impl Places<'a, T, Writable>,
+        operation: impl Fn(T) -> Op,
+        operands: &Lanes<T, Q>,
+        spot: &'static Spot,
+    ) -> Lanes<T, P> {
+        let operands = operands.rows();
+        Lanes::from_rows(self.update(places, |lane| operation(operands[lane]), spot))
+    }
+
+    /// `atomicCAS`.
+    #[inline(always)]
+    pub fn atomic_cas<'a, T: Word, P: Proof<T>, const NEED: u8>(
+        self,
+        _: Slot<T, P, NEED>,
+        places: impl Places<'a, T, Writable>,
+        expected: &Lanes<T, impl Proof<T>>,
+        values: &Lanes<T, impl Proof<T>>,
+        spot: &'static Spot,
+    ) -> Lanes<T, P>
+    where
+        atomicCAS<T>: Atomic<T>,
+    {
+        Lanes::from_rows(self.update(
+            places,
+            |lane| atomicCAS(expected.lane(lane), values.lane(lane)),
+            spot,
+        ))
+    }
+
+    #[inline(always)]
+    fn update<'a, T: Word, Op: Atomic<T>>(
+        self,
+        places: impl Places<'a, T, Writable>,
+        operation: impl Fn(usize) -> Op,
+        spot: &'static Spot,
+    ) -> [T; WIDTH] {
+        let (mut olds, global) = ([zeroed::<T>(); WIDTH], places.sharing() != Sharing::Private);
+        self.resident
+            .require_atomic::<T, Op>(global, spot, self.first_thread());
+        if let Some(place) = places.common() {
+            // The lanes take their turns within one update of memory.
+            let mut old = place.update(|old| {
+                self.lanes()
+                    .fold(old, |old, lane| operation(lane).apply(old, global))
+            });
+            for lane in self.lanes() {
+                (olds[lane % WIDTH], old) = (old, operation(lane).apply(old, global));
+            }
+        } else {
+            each_place(self.mask.bits, &places, |lane, place| {
+                olds[lane] = place.update(|old| operation(lane).apply(old, global))
+            });
+        }
+        olds
+    }
+
+    /// `__threadfence()`.
+    #[inline(always)]
+    pub fn fence(self) {
+        atomic::fence(Ordering::SeqCst);
+    }
+}
