@@ -196,7 +196,6 @@ impl Watcher for BlockWatcher {
     fn interests(&self) -> Interests {
         let mut buffers = self.launch.buffers.iter();
         Interests {
-            control_flow: false,
             read_only_memory: buffers.any(|it| it.shadow.is_none() && it.past.is_some()),
         }
     }

@@ -5,6 +5,7 @@ mod barrier;
 mod block;
 mod device;
 mod fault;
+pub(crate) mod journal;
 pub(crate) mod means;
 pub(crate) mod observer;
 mod plan;

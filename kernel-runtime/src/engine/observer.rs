@@ -1,4 +1,4 @@
-//! How the checker and the profiler watch the threads engine.
+//! How the checker watches the threads engine.
 
 use super::{Arrival, BlockId, Resident};
 
@@ -11,12 +11,7 @@ pub(crate) trait Observer: Sync {
 /// Sees everything that the threads of a block do, in the order they do it.
 pub(crate) trait Watcher {
     /// What it needs of that which is costly to tell. It may be told more.
-    fn interests(&self) -> Interests {
-        Interests {
-            control_flow: true,
-            read_only_memory: true,
-        }
-    }
+    fn interests(&self) -> Interests;
 
     /// A thread reaches global or shared memory. `perform` makes the access, must be called once,
     /// and says whether memory changed. For a plain load it does nothing, and may be left out.
@@ -28,8 +23,6 @@ pub(crate) trait Watcher {
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Interests {
-    /// Each thread's branches, loops, waits and end.
-    pub(crate) control_flow: bool,
     /// Loads from the kernel's read-only parameters.
     pub(crate) read_only_memory: bool,
 }
@@ -42,8 +35,6 @@ pub(crate) struct Access {
     /// From the start of the buffer or the shared array.
     pub(crate) offset: usize,
     pub(crate) bytes: usize,
-    /// That of the type, which is the most that hardware moves in one instruction.
-    pub(crate) align: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,36 +86,13 @@ pub(crate) enum Event {
         by: Arrival,
         scope: FenceScope,
     },
-    /// The condition of an `if` or a `while` as 0 or 1, or the number of the arm of a `match`.
-    Branch {
-        by: Arrival,
-        way: u32,
-    },
-    LoopEntered(Arrival),
-    /// A loop begins a turn.
-    Turn(Arrival),
-    /// The thread leaves its innermost loop, in any way.
-    LoopLeft {
-        thread: usize,
-    },
-    /// It enters a loop that only a change in memory can end.
+    /// The thread enters a loop that only a change in memory can end.
     SpinEntered {
         thread: usize,
         /// Whether it holds a compare-and-swap.
         retries: bool,
     },
     SpinLeft {
-        thread: usize,
-    },
-    /// The thread begins to wait at a barrier.
-    BarrierReached {
-        thread: usize,
-    },
-    /// All the live lanes of this thread's warp have met in a warp function.
-    WarpConverged {
-        thread: usize,
-    },
-    ThreadEnded {
         thread: usize,
     },
     /// The thread runs a `return` of the kernel.

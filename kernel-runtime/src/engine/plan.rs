@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::Survey;
+use super::journal::Auditor;
 use super::observer::Observer;
 use super::stack::Locals;
 use crate::card::Card;
@@ -47,6 +48,7 @@ pub struct Plan<'a> {
     /// Told now and then how many more blocks have ended.
     pub(crate) progress: Option<&'a (dyn Fn(u64) + Sync)>,
     pub(crate) observer: Option<&'a dyn Observer>,
+    pub(crate) auditor: Option<&'a dyn Auditor>,
 }
 
 /// A buffer argument and the parameter it is bound to.

@@ -143,6 +143,7 @@ impl BoundKernel<'_> {
                 .map(|allowed| TimeLimit { started, allowed }),
             progress: advance.as_ref().map(|advance| advance as _),
             observer: None,
+            auditor: None,
         };
         let checker = self.checker(gpu, call, &plan);
         let outcome = run(&Plan {

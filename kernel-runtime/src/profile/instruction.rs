@@ -3,7 +3,7 @@
 use std::hash::{Hash, Hasher};
 
 use crate::diagnostic::Spot;
-use crate::engine::observer::{Access, AccessKind, Memory};
+use crate::engine::journal::{Act, Deed};
 
 /// No instruction moves more for one lane.
 const WIDEST_ACCESS: usize = 16;
@@ -19,7 +19,7 @@ pub(super) struct Instruction {
 pub(super) enum Operation {
     Transfer(Transfer),
     Branch,
-    EnterLoop,
+    /// Of a `loop`, which has no test.
     Turn,
     Barrier,
 }
@@ -47,25 +47,17 @@ pub(super) enum Space {
 }
 
 impl Transfer {
-    #[inline(always)]
-    pub(super) fn of(access: &Access) -> Self {
-        let width = if access.align < WIDEST_ACCESS {
-            access.align
-        } else {
-            WIDEST_ACCESS
-        };
+    pub(super) fn of(access: Deed, space: Space) -> Self {
+        let width = access.align().min(WIDEST_ACCESS);
         Self {
-            direction: match access.kind {
-                AccessKind::Load | AccessKind::AtomicLoad => Direction::Load,
-                AccessKind::Store | AccessKind::AtomicStore => Direction::Store,
-                AccessKind::AtomicUpdate | AccessKind::AtomicReduce => Direction::Atomic,
+            direction: match access.act() {
+                Act::Load => Direction::Load,
+                Act::Store => Direction::Store,
+                _ => Direction::Atomic,
             },
-            space: match access.memory {
-                Memory::Global(_) => Space::Global,
-                Memory::Shared(_) => Space::Shared,
-            },
+            space,
             width: width as u8,
-            pieces: (access.bytes >> width.trailing_zeros()) as u32,
+            pieces: (access.bytes() >> width.trailing_zeros()) as u32,
         }
     }
 
@@ -76,13 +68,6 @@ impl Transfer {
             Direction::Store => "store to",
             Direction::Atomic => "atomic on",
         }
-    }
-}
-
-impl Instruction {
-    /// Whether it is the turn of a loop whose test the engine can't report as a branch.
-    pub(super) fn hides_a_branch(&self) -> bool {
-        self.operation == Operation::Turn && matches!(self.spot.name, "for" | "while let")
     }
 }
 

@@ -1,10 +1,12 @@
 //! The profiler: what a launch would ask of a real card, line by line.
 //!
-//! [`profiler`] watches the threads engine, [`regroup`] turns what threads did one after another
-//! into what their warp would do at once, [`request`] prices each access, and [`tally`] adds up.
+//! `profiler` reads the threads engine's journal. `convoy` and `regroup` turn what threads did one
+//! after another into the steps that their warp would take at once: the first quickly, while all
+//! lanes do the same, and the second in every case. `request` prices an access, and `tally` adds up.
 
+mod address;
 mod advice;
-mod both;
+mod convoy;
 mod counters;
 mod instruction;
 mod measured;
@@ -12,8 +14,10 @@ mod output;
 mod profiler;
 mod regroup;
 mod request;
+mod step;
 mod summary;
 mod tally;
+mod warp;
 
 pub use advice::{Advice, AdviceKind};
 pub use counters::Counters;

@@ -1,7 +1,7 @@
 //! Regroups what a warp's lanes do one after another into the steps that they would take together.
 //!
-//! Two lanes share a step if they run the same instruction, through the same calls, on the same
-//! turn of every loop around it, and have run it equally often in that turn. Loops and their turns
+//! Two lanes share a step if they do the same at one spot, through the same calls, on the same
+//! turn of every loop around it, and have done it equally often in that turn. Loops and their turns
 //! are steps too, so a turn's number is all that a step needs to know of its surroundings.
 //!
 //! The first lane to take a step creates it. Each step remembers which came after it, so the other
@@ -9,249 +9,213 @@
 
 use rustc_hash::FxHashMap;
 
-use super::instruction::{Instruction, Operation};
-use super::request::Addresses;
+use super::address::HostAddresses;
+use super::step::{Op, Room, Step};
 use crate::card::WARP_SIZE;
-use crate::diagnostic::{Location, Source, Spot};
-use crate::engine::Arrival;
+use crate::engine::journal::{Act, Deed, NOWHERE};
 
-type StepId = u32;
+type Id = u32;
 
 /// The step that every lane has taken and that holds all the others. As a link it means none.
-const ROOT: StepId = 0;
-
-static NOWHERE: Spot = Spot {
-    location: Location {
-        source: &Source {
-            file: "",
-            function: "",
-            first_line: 0,
-            text: "",
-        },
-        line: 0,
-        column: 0,
-        width: 0,
-    },
-    name: "",
-};
+const ROOT: Id = 0;
 
 /// What the lanes of a step have in common.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Key {
-    instruction: Instruction,
-    calls: u32,
+    op: Op,
     /// The innermost turn, or the loop itself before its first turn. For a turn, its loop.
-    within: StepId,
+    within: Id,
 }
 
-struct Step {
+/// A step that more lanes may join.
+struct Open {
     key: Key,
     lanes: u32,
     /// Where the last lane went from here.
-    next: StepId,
+    next: Id,
     /// The steps of one key form a chain.
-    earlier: StepId,
-    later: StepId,
+    earlier: Id,
+    later: Id,
     /// In the first of a chain, where the last search of it ended.
-    bookmark: StepId,
-    /// The row of a transfer's addresses, or the way that a branch's first lane went.
+    bookmark: Id,
+    /// The row of an access's addresses, or the way that a branch's first lane went.
     detail: u32,
     diverged: bool,
 }
 
-/// A step that no more lanes will join.
-pub(super) struct Finished<'a> {
-    pub(super) instruction: Instruction,
+/// Lanes that have done the same so far, and where they are.
+#[derive(Clone, Copy)]
+pub(super) struct Party {
     pub(super) lanes: u32,
-    pub(super) diverged: bool,
-    pub(super) addresses: Option<&'a Addresses>,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Lane {
-    last: StepId,
-    within: StepId,
-    /// How many of the loops that it is in there was no room for.
+    last: Id,
+    within: Id,
+    /// How many of the loops that they are in there was no room for.
     unrecorded_loops: u32,
 }
 
-/// How many steps the warps of one block hold, and may hold.
-#[derive(Default)]
-pub(super) struct Room {
-    pub(super) held: usize,
-    /// Past this no chain grows. As much again is left for first steps, so that what comes after
-    /// a long loop is still seen.
-    pub(super) limit: usize,
+impl Party {
+    pub(super) const fn of(lanes: u32) -> Self {
+        Self {
+            lanes,
+            last: ROOT,
+            within: ROOT,
+            unrecorded_loops: 0,
+        }
+    }
 }
 
-/// One warp's steps since its lanes were last together. Each method that records something returns
-/// false if there was no room for it.
+/// One warp's steps since its lanes were last together. Loops that they were in then are
+/// forgotten, which does no harm, since all were on the same turn.
 pub(super) struct Regrouper {
-    steps: Vec<Step>,
-    addresses: Vec<Addresses>,
-    chains: FxHashMap<Key, StepId>,
-    lanes: [Lane; WARP_SIZE],
+    steps: Vec<Open>,
+    addresses: Vec<HostAddresses>,
+    chains: FxHashMap<Key, Id>,
     /// Room that another warp frees is not taken up, or steps would lack the lanes turned away.
     most_held: usize,
 }
 
 impl Regrouper {
     pub(super) fn new() -> Self {
-        let instruction = Instruction {
+        let op = Op {
             spot: &NOWHERE,
-            operation: Operation::Barrier,
-        };
-        let key = Key {
-            instruction,
-            calls: 0,
-            within: ROOT,
+            deed: Deed::new(Act::StartBlock),
         };
         Self {
-            steps: vec![Step {
+            steps: vec![Open {
                 lanes: u32::MAX,
-                ..Step::new(key, ROOT)
+                ..Open::new(Key { op, within: ROOT }, ROOT)
             }],
             addresses: Vec::new(),
             chains: FxHashMap::default(),
-            lanes: [Lane::default(); WARP_SIZE],
             most_held: 0,
         }
     }
 
+    /// Adds the party to the step for `op`, and returns false if there is no room for one. At an
+    /// access, `leave_addresses` fills in the party's lanes.
     #[inline(always)]
-    pub(super) fn transfer(
+    pub(super) fn record(
         &mut self,
-        by: &Arrival,
-        operation: Operation,
-        address: u64,
+        party: &mut Party,
+        op: Op,
         room: &mut Room,
+        leave_addresses: impl FnOnce(&mut HostAddresses),
     ) -> bool {
-        let lane = by.thread % WARP_SIZE;
-        let Some(id) = self.step_of(by, operation, room) else {
-            return false;
-        };
-        let step = &mut self.steps[id as usize];
-        step.lanes |= 1 << lane;
-        self.addresses[step.detail as usize][lane] = address;
-        true
-    }
-
-    #[inline(always)]
-    pub(super) fn branch(&mut self, by: &Arrival, way: u32, room: &mut Room) -> bool {
-        let Some(id) = self.step_of(by, Operation::Branch, room) else {
-            return false;
-        };
-        let step = &mut self.steps[id as usize];
-        if step.lanes == 0 {
-            step.detail = way;
-        }
-        step.diverged |= step.detail != way;
-        step.lanes |= 1 << (by.thread % WARP_SIZE);
-        true
-    }
-
-    #[inline]
-    pub(super) fn enter_loop(&mut self, by: &Arrival, room: &mut Room) {
-        let lane = by.thread % WARP_SIZE;
-        match self.step_of(by, Operation::EnterLoop, room) {
-            Some(id) => self.go_into(id, lane),
-            None => self.lanes[lane].unrecorded_loops += 1,
-        }
-    }
-
-    #[inline(always)]
-    pub(super) fn turn(&mut self, by: &Arrival, room: &mut Room) -> bool {
-        let lane = by.thread % WARP_SIZE;
-        let Lane {
-            within,
-            unrecorded_loops: 0,
-            ..
-        } = self.lanes[lane]
-        else {
-            return false;
-        };
-        let current = &self.steps[within as usize];
-        let id = match (current.key.instruction.operation, current.later) {
-            (Operation::Turn, ROOT) => self.create(current.key, within, room),
-            (Operation::Turn, later) => Some(later),
-            _ => self.step_of(by, Operation::Turn, room),
-        };
-        match id {
-            Some(id) => self.go_into(id, lane),
-            None => {
-                self.leave_loop(by.thread);
-                self.lanes[lane].unrecorded_loops = 1;
+        match op.deed.act() {
+            Act::Branch => {
+                let Some(step) = self.join(
+                    party,
+                    Op {
+                        deed: op.deed.either_way(),
+                        ..op
+                    },
+                    room,
+                ) else {
+                    return false;
+                };
+                let way = op.deed.0 as u32;
+                if step.lanes == party.lanes {
+                    step.detail = way;
+                }
+                step.diverged |= step.detail != way;
+            }
+            Act::EnterLoop => match self.join(party, op, room) {
+                Some(_) => party.within = party.last,
+                None => party.unrecorded_loops += 1,
+            },
+            Act::Turn => return self.turn(party, op, room),
+            Act::LeaveLoop => self.leave_loop(party),
+            _ => {
+                let Some(&mut Open { detail, .. }) = self.join(party, op, room) else {
+                    return false;
+                };
+                leave_addresses(&mut self.addresses[detail as usize]);
             }
         }
-        id.is_some()
+        true
     }
 
-    #[inline]
-    pub(super) fn leave_loop(&mut self, thread: usize) {
-        let lane = &mut self.lanes[thread % WARP_SIZE];
-        if lane.unrecorded_loops > 0 {
-            lane.unrecorded_loops -= 1;
+    #[inline(always)]
+    fn turn(&mut self, party: &mut Party, op: Op, room: &mut Room) -> bool {
+        if party.unrecorded_loops > 0 {
+            return false;
+        }
+        let current = &self.steps[party.within as usize];
+        let id = if current.key.op != op {
+            self.step_for(*party, op, room)
+        } else if current.later == ROOT {
+            self.create(current.key, party.within, room)
+        } else {
+            Some(current.later)
+        };
+        let Some(id) = id else {
+            self.leave_loop(party);
+            party.unrecorded_loops = 1;
+            return false;
+        };
+        self.steps[id as usize].lanes |= party.lanes;
+        (party.within, party.last) = (id, id);
+        true
+    }
+
+    #[inline(always)]
+    fn leave_loop(&self, party: &mut Party) {
+        if party.unrecorded_loops > 0 {
+            party.unrecorded_loops -= 1;
             return;
         }
-        let mut key = &self.steps[lane.within as usize].key;
-        if key.instruction.operation == Operation::Turn {
+        let mut key = &self.steps[party.within as usize].key;
+        if key.op.deed.act() == Act::Turn {
             key = &self.steps[key.within as usize].key;
         }
-        lane.within = key.within;
+        party.within = key.within;
     }
 
     #[inline(always)]
-    fn go_into(&mut self, id: StepId, lane: usize) {
-        self.steps[id as usize].lanes |= 1 << lane;
-        (self.lanes[lane].within, self.lanes[lane].last) = (id, id);
-    }
-
-    /// The step that the lane is to join.
-    #[inline(always)]
-    fn step_of(&mut self, by: &Arrival, operation: Operation, room: &mut Room) -> Option<StepId> {
-        let (lane, bit) = (by.thread % WARP_SIZE, 1 << (by.thread % WARP_SIZE));
-        let Lane {
-            last,
-            within,
-            unrecorded_loops: 0,
-        } = self.lanes[lane]
-        else {
+    fn join(&mut self, party: &mut Party, op: Op, room: &mut Room) -> Option<&mut Open> {
+        if party.unrecorded_loops > 0 {
             return None;
-        };
-        let instruction = Instruction {
-            spot: by.spot,
-            operation,
-        };
-        let key = Key {
-            instruction,
-            calls: by.trail.calls(),
-            within,
-        };
-
-        let steps = self.steps.as_slice();
-        let mut id = steps[last as usize].next;
-        let guess = &steps[id as usize];
-        if guess.key != key
-            || guess.lanes & bit != 0
-            || steps[guess.earlier as usize].lanes & bit == 0
-        {
-            id = self.search(key, bit, room)?;
-            self.steps[last as usize].next = id;
         }
-        self.lanes[lane].last = id;
+        party.last = self.step_for(*party, op, room)?;
+        let step = &mut self.steps[party.last as usize];
+        step.lanes |= party.lanes;
+        Some(step)
+    }
+
+    #[inline(always)]
+    fn step_for(&mut self, party: Party, op: Op, room: &mut Room) -> Option<Id> {
+        let (
+            Party {
+                lanes,
+                last,
+                within,
+                ..
+            },
+            steps,
+        ) = (party, self.steps.as_slice());
+        let id = steps[last as usize].next;
+        let guess = &steps[id as usize];
+        if guess.key.op == op
+            && guess.key.within == within
+            && guess.lanes & lanes == 0
+            && steps[guess.earlier as usize].lanes & lanes != 0
+        {
+            return Some(id);
+        }
+        let id = self.search(Key { op, within }, lanes, room)?;
+        self.steps[last as usize].next = id;
         Some(id)
     }
 
-    /// The first step of this key that the lane has not taken.
+    /// The first step of this key that the lanes have not taken.
     #[inline(never)]
-    fn search(&mut self, key: Key, lane_bit: u32, room: &mut Room) -> Option<StepId> {
+    fn search(&mut self, key: Key, lanes: u32, room: &mut Room) -> Option<Id> {
         let Some(&first) = self.chains.get(&key) else {
             let first = self.create(key, ROOT, room)?;
-            self.steps[first as usize].bookmark = first;
             self.chains.insert(key, first);
             return Some(first);
         };
-        let is_taken = |id: StepId| id != ROOT && self.steps[id as usize].lanes & lane_bit != 0;
+        let is_taken = |id: Id| id != ROOT && self.steps[id as usize].lanes & lanes != 0;
         if !is_taken(first) {
             return Some(first);
         }
@@ -267,15 +231,17 @@ impl Regrouper {
         }
     }
 
+    /// Past the limit no chain grows. As much again is left for new ones, so that what comes after
+    /// a long loop is still seen.
     #[inline(never)]
-    fn create(&mut self, key: Key, earlier: StepId, room: &mut Room) -> Option<StepId> {
+    fn create(&mut self, key: Key, earlier: Id, room: &mut Room) -> Option<Id> {
         self.most_held = self.most_held.max(room.held);
         if self.most_held >= room.limit * if earlier == ROOT { 2 } else { 1 } {
             return None;
         }
         room.held += 1;
-        let (id, mut step) = (self.steps.len() as StepId, Step::new(key, earlier));
-        if let Operation::Transfer(_) = key.instruction.operation {
+        let (id, mut step) = (self.steps.len() as Id, Open::new(key, earlier));
+        if key.op.deed.is_access() {
             step.detail = self.addresses.len() as u32;
             self.addresses.push([0; WARP_SIZE]);
         }
@@ -287,28 +253,30 @@ impl Regrouper {
     }
 
     /// The steps so far, once the lanes are together again.
-    pub(super) fn finished(&self) -> impl Iterator<Item = Finished<'_>> {
+    pub(super) fn steps(&self) -> impl Iterator<Item = Step<'_>> {
         self.steps[1..].iter().map(|step| {
-            let instruction = step.key.instruction;
+            let Key { op, within } = step.key;
             let before = if step.earlier == ROOT {
-                step.key.within
+                within
             } else {
                 step.earlier
             };
-            let lanes_dropped_out =
-                || before != ROOT && self.steps[before as usize].lanes != step.lanes;
-            Finished {
-                instruction,
+            let lost_lanes = op.deed.act() == Act::Turn
+                && before != ROOT
+                && self.steps[before as usize].lanes != step.lanes;
+            Step {
+                op,
                 lanes: step.lanes,
-                diverged: step.diverged || instruction.hides_a_branch() && lanes_dropped_out(),
-                addresses: matches!(instruction.operation, Operation::Transfer(_))
+                diverged: step.diverged || lost_lanes,
+                addresses: op
+                    .deed
+                    .is_access()
                     .then(|| &self.addresses[step.detail as usize]),
             }
         })
     }
 
-    /// Starts afresh, with memory for at most `keep` steps. Loops that the lanes are still in are
-    /// forgotten, which does no harm, since all are on the same turn.
+    /// Starts afresh, with memory for at most `keep` steps.
     pub(super) fn clear(&mut self, room: &mut Room, keep: usize) {
         room.held -= self.steps.len() - 1;
         self.steps.truncate(1);
@@ -319,14 +287,13 @@ impl Regrouper {
         // Emptying a map takes as long as it is large.
         let chains = self.chains.len();
         self.chains.clear();
-        self.chains.shrink_to(keep.min(chains.max(64) * 4));
-        self.lanes = [Lane::default(); WARP_SIZE];
+        self.chains.shrink_to(keep.min(chains.max(256) * 4));
         self.most_held = 0;
     }
 }
 
-impl Step {
-    fn new(key: Key, earlier: StepId) -> Self {
+impl Open {
+    fn new(key: Key, earlier: Id) -> Self {
         Self {
             key,
             lanes: 0,

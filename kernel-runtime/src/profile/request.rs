@@ -2,31 +2,13 @@
 //!
 //! The rules reproduce Nsight Compute's counters on an H100 (`tests/data/memory-counters.csv`).
 
+use super::address::{Addresses, buffer_of, for_each_lane};
 use super::instruction::{Direction, Space, Transfer};
 use crate::card::{Card, WARP_SIZE};
 use crate::engine::warp::lanes;
 
 pub(super) const SECTOR_BYTES: u64 = 32;
 pub(super) const BANK_BYTES: u64 = 4;
-
-/// An address has the number of its buffer or shared array above this bit, so each starts aligned.
-const OFFSET_BITS: u32 = 48;
-
-/// An address for each lane.
-pub(super) type Addresses = [u64; WARP_SIZE];
-
-#[inline(always)]
-pub(super) fn address(buffer: usize, offset: usize) -> u64 {
-    (buffer as u64) << OFFSET_BITS | offset as u64
-}
-
-pub(super) fn buffer_of(address: u64) -> usize {
-    (address >> OFFSET_BITS) as usize
-}
-
-pub(super) fn offset_of(address: u64) -> u64 {
-    address & ((1 << OFFSET_BITS) - 1)
-}
 
 /// The banks of a card's shared memory: 16 or 32.
 #[derive(Clone, Copy, Debug)]
@@ -85,25 +67,23 @@ impl Request<'_> {
 
     /// The distance from each lane's address to the next lane's, if it is always the same.
     pub(super) fn stride(&self) -> Option<i64> {
-        let mut pairs = lanes(self.lanes).zip(lanes(self.lanes).skip(1));
-        let step = |(lane, next): (usize, usize)| {
-            self.addresses[next].wrapping_sub(self.addresses[lane]) as i64
-        };
-        let first = step(pairs.next()?);
-        (first.unsigned_abs() < 1 << (OFFSET_BITS - 1) && pairs.all(|pair| step(pair) == first))
-            .then_some(first)
+        let mut steps = lanes(self.lanes)
+            .zip(lanes(self.lanes).skip(1))
+            .map(|(lane, next)| {
+                let (from, to) = (self.addresses[lane], self.addresses[next]);
+                (buffer_of(from) == buffer_of(to)).then_some(to.wrapping_sub(from) as i64)
+            });
+        let first = steps.next()?;
+        first.filter(|_| steps.all(|step| step == first))
     }
 
     fn sectors(&self) -> Cost {
-        let mut active = [0; WARP_SIZE];
-        let active = &mut active[..self.lanes.count_ones() as usize];
-        if self.lanes == u32::MAX {
-            active.copy_from_slice(self.addresses);
-        } else {
-            for (address, lane) in active.iter_mut().zip(lanes(self.lanes)) {
-                *address = self.addresses[lane];
-            }
-        }
+        let (mut active, mut count) = ([0; WARP_SIZE], 0);
+        for_each_lane(self.lanes, |lane| {
+            active[count] = self.addresses[lane];
+            count += 1;
+        });
+        let active = &mut active[..count];
         active.sort_unstable();
         let (mut sectors, mut places) = (1, 1);
         for at in 1..active.len() {
@@ -148,7 +128,7 @@ impl Request<'_> {
     fn wavefronts(&self, phase: u32, banks: Banks) -> u64 {
         let (mut words, mut count) = ([0; WARP_SIZE], 0);
         let (mut first_in_bank, mut used) = ([0; WARP_SIZE], 0u32);
-        for lane in lanes(phase) {
+        for_each_lane(phase, |lane| {
             let word = self.addresses[lane] / BANK_BYTES;
             let bank = banks.holding(word);
             if used >> bank & 1 == 0 {
@@ -158,7 +138,7 @@ impl Request<'_> {
                 words[count] = word;
                 count += 1;
             }
-        }
+        });
         if count == 0 {
             return 1;
         }

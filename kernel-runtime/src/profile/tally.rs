@@ -5,9 +5,10 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashMap;
 
 use super::Counters;
+use super::address::{Addresses, buffer_of, for_each_space, on_device};
 use super::instruction::{Direction, Instruction, Operation, Space, Transfer};
-use super::regroup::Finished;
-use super::request::{Addresses, Banks, Cost, Request, buffer_of};
+use super::request::{Banks, Cost, Request};
+use super::step::{Op, Step};
 use crate::card::WARP_SIZE;
 use crate::diagnostic::Spot;
 use crate::engine::{BlockId, Resident};
@@ -57,34 +58,66 @@ impl Tallies {
         self.0.entry(instruction).or_default()
     }
 
-    pub(super) fn count(&mut self, step: &Finished<'_>, block: &Resident<'_>, warp: usize) {
-        if step.instruction.operation == Operation::EnterLoop {
-            return;
-        }
-        let tally = self.of(step.instruction);
-        let (Operation::Transfer(transfer), Some(addresses)) =
-            (step.instruction.operation, step.addresses)
-        else {
-            tally.add_step(step.lanes);
-            tally.diverged += u64::from(step.diverged);
-            return;
-        };
-        let request = Request {
-            transfer,
-            lanes: step.lanes,
+    pub(super) fn count(&mut self, step: &Step<'_>, block: &Resident<'_>, warp: usize) {
+        let Step {
+            op,
+            lanes,
             addresses,
+            ..
+        } = *step;
+        let Some(addresses) = addresses else {
+            if let Some(instruction) = op.control() {
+                let tally = self.of(instruction);
+                tally.add_step(lanes);
+                tally.diverged += u64::from(step.diverged);
+            }
+            return;
         };
-        tally.add_request(request, block, warp);
-        for piece in 1..u64::from(transfer.pieces) {
-            let addresses = &addresses.map(|address| address + piece * u64::from(transfer.width));
-            tally.add_request(
-                Request {
-                    addresses,
-                    ..request
-                },
-                block,
-                warp,
-            );
+        for_each_space(
+            block,
+            addresses,
+            lanes,
+            op.deed.bytes(),
+            |space, lanes, addresses| {
+                let transfer = Transfer::of(op.deed, space);
+                let tally = self.of(Instruction {
+                    spot: op.spot,
+                    operation: Operation::Transfer(transfer),
+                });
+                for _ in 0..transfer.pieces {
+                    tally.add_request(
+                        Request {
+                            transfer,
+                            lanes,
+                            addresses,
+                        },
+                        block,
+                        warp,
+                    );
+                    if transfer.pieces > 1 {
+                        addresses.iter_mut().for_each(|address| {
+                            *address = address.wrapping_add(transfer.width.into())
+                        });
+                    }
+                }
+            },
+        );
+    }
+
+    /// Counts what one lane did and there was no room to regroup.
+    #[inline(never)]
+    pub(super) fn count_ungrouped(&mut self, op: Op, address: usize, block: &Resident<'_>) {
+        if let Some(instruction) = op.control() {
+            self.of(instruction).ungrouped += 1;
+        } else if op.deed.is_access()
+            && let Some((space, _)) = on_device(block, address, op.deed.bytes())
+        {
+            let transfer = Transfer::of(op.deed, space);
+            self.of(Instruction {
+                spot: op.spot,
+                operation: Operation::Transfer(transfer),
+            })
+            .ungrouped += u64::from(transfer.pieces);
         }
     }
 
@@ -236,10 +269,8 @@ impl Tally {
                     it.shared_store_bank_conflicts = cost.excess();
                 }
             },
-            // A `while` has reported its test as a branch.
-            Operation::Turn if instruction.spot.name == "while" => return Counters::default(),
-            Operation::Turn if !instruction.hides_a_branch() => {}
-            _ => (it.branches, it.divergent_branches) = (warp_steps, diverged),
+            Operation::Turn => {}
+            Operation::Branch => (it.branches, it.divergent_branches) = (warp_steps, diverged),
         }
         it.bank_conflicts = it.shared_load_bank_conflicts + it.shared_store_bank_conflicts;
         it

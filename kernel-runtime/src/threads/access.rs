@@ -8,6 +8,7 @@ use std::sync::atomic::{self, Ordering};
 use super::Cx;
 use crate::diagnostic::Spot;
 use crate::engine::atomic::{Atomic, atomicCAS};
+use crate::engine::journal::{Act, Deed};
 use crate::engine::observer::{Access, AccessKind, Event, FenceScope};
 use crate::memory::{Data, DeviceCopy, Lend, Sequence, Subscript, View, Word, Writable, same_bits};
 
@@ -98,29 +99,32 @@ impl<'a> Cx<'a> {
     /// Reads from a kernel's read-only parameter.
     #[inline(always)]
     pub fn read<'v, T: ?Sized>(self, place: &'v T, spot: &'static Spot) -> &'v T {
-        if self.block.interests.read_only_memory {
+        if self.block.sees_reads {
             cold_path();
-            self.observe_load(
-                std::ptr::from_ref(place).addr(),
-                Layout::for_value(place),
-                spot,
-            );
+            let address = std::ptr::from_ref(place).addr();
+            if self.block.journal.is_some() {
+                self.note_aside(
+                    Deed::access(Act::Load, Layout::for_value(place)),
+                    spot,
+                    address,
+                );
+            }
+            if self.block.interests.read_only_memory {
+                self.observe_load(address, size_of_val(place), spot);
+            }
         }
         place
-    }
-
-    #[inline(never)]
-    fn observed_read<T: ?Sized>(self, place: &T, spot: &'static Spot) {
-        let (address, layout) = (std::ptr::from_ref(place).addr(), Layout::for_value(place));
-        self.observe(AccessKind::Load, address, layout, spot, &mut || false);
     }
 
     /// Reads through a view.
     #[inline(always)]
     pub fn load<T: DeviceCopy, A>(self, place: View<'_, T, A>, spot: &'static Spot) -> Loaded<T> {
-        if self.block.watcher.is_some() {
+        if self.block.sees_loads {
             cold_path();
-            self.observe_load(place.address(), const { Layout::new::<T>() }, spot);
+            self.note_access(Act::Load, place, spot);
+            if self.block.watcher.is_some() {
+                self.observe_load(place.address(), size_of::<T>(), spot);
+            }
         }
         Loaded(place.load())
     }
@@ -161,14 +165,15 @@ impl<'a> Cx<'a> {
     #[inline(always)]
     pub fn atomic_load<T: Word, A>(self, place: View<'_, T, A>, spot: &'static Spot) -> T {
         self.note_poll(place.address());
-        if self.block.watcher.is_none() {
+        if !self.block.sees_loads {
             return place.load();
         }
-        let (mut value, layout) = (T::from_word(0), Layout::new::<T>());
+        self.note_access(Act::Load, place, spot);
+        let mut value = T::from_word(0);
         self.observe_atomic(
             AccessKind::AtomicLoad,
             place.address(),
-            layout,
+            size_of::<T>(),
             spot,
             &mut || {
                 value = place.load();
@@ -248,7 +253,8 @@ impl<'a> Cx<'a> {
         };
         let mut old = T::from_word(0);
         if self.block.hooked.get() {
-            self.observe_atomic(kind, place.address(), Layout::new::<T>(), spot, &mut || {
+            self.note_access(Act::Update, place, spot);
+            self.observe_atomic(kind, place.address(), size_of::<T>(), spot, &mut || {
                 old = perform();
                 self.block.count_if(changes(old))
             });
@@ -281,8 +287,8 @@ impl<'a> Cx<'a> {
     }
 
     #[inline(never)]
-    fn observe_load(self, address: usize, layout: Layout, spot: &'static Spot) {
-        self.observe(AccessKind::Load, address, layout, spot, &mut || false);
+    fn observe_load(self, address: usize, bytes: usize, spot: &'static Spot) {
+        self.observe(AccessKind::Load, address, bytes, spot, &mut || false);
     }
 
     #[inline(never)]
@@ -290,11 +296,11 @@ impl<'a> Cx<'a> {
         self,
         kind: AccessKind,
         address: usize,
-        layout: Layout,
+        bytes: usize,
         spot: &'static Spot,
         perform: &mut dyn FnMut() -> bool,
     ) {
-        self.observe(kind, address, layout, spot, perform);
+        self.observe(kind, address, bytes, spot, perform);
     }
 
     #[inline(always)]
@@ -321,17 +327,23 @@ impl<'a> Cx<'a> {
         value: T,
         spot: &'static Spot,
     ) {
-        self.observe(
-            kind,
-            place.address(),
-            const { Layout::new::<T>() },
-            spot,
-            &mut || {
-                let old = place.load();
-                place.store(value);
-                self.block.count_if(!same_bits(&old, &value))
-            },
-        );
+        self.note_access(Act::Store, place, spot);
+        self.observe(kind, place.address(), size_of::<T>(), spot, &mut || {
+            let old = place.load();
+            place.store(value);
+            self.block.count_if(!same_bits(&old, &value))
+        });
+    }
+
+    #[inline(always)]
+    fn note_access<T: DeviceCopy, A>(self, act: Act, place: View<'_, T, A>, spot: &'static Spot) {
+        if self.block.journal.is_some() {
+            self.note_aside(
+                Deed::access(act, const { Layout::new::<T>() }),
+                spot,
+                place.address(),
+            );
+        }
     }
 
     /// Performs an access in sight of the watcher, if there is one and the memory is not local.
@@ -340,21 +352,20 @@ impl<'a> Cx<'a> {
         self,
         kind: AccessKind,
         address: usize,
-        layout: Layout,
+        bytes: usize,
         spot: &'static Spot,
         perform: &mut dyn FnMut() -> bool,
     ) {
         let block = self.block;
         if let Some(watcher) = &block.watcher
-            && let Some((memory, offset)) = block.resident.locate(address, layout.size())
+            && let Some((memory, offset)) = block.resident.locate(address, bytes)
         {
             let access = Access {
                 by: self.arrival(spot),
                 kind,
                 memory,
                 offset,
-                bytes: layout.size(),
-                align: layout.align(),
+                bytes,
             };
             watcher
                 .borrow_mut()

@@ -6,6 +6,7 @@ use std::sync::atomic::AtomicBool;
 
 use super::warp::Warps;
 use crate::diagnostic::Spot;
+use crate::engine::journal::{Act, Deed, Entry, Journal, NOWHERE};
 use crate::engine::observer::{Event, Interests, Watcher};
 use crate::engine::{Arrival, BlockId, Resident, Worker};
 
@@ -98,6 +99,10 @@ pub(super) struct Block<'a> {
     pub(super) watcher: Option<RefCell<Box<dyn Watcher>>>,
     /// None without a watcher.
     pub(super) interests: Interests,
+    pub(super) journal: Option<Box<Journal>>,
+    /// Whether the watcher or the journal wants loads: through views, and of read-only parameters.
+    pub(super) sees_loads: bool,
+    pub(super) sees_reads: bool,
 }
 
 impl<'a> Block<'a> {
@@ -120,8 +125,9 @@ impl<'a> Block<'a> {
         };
         let watcher = worker.plan().observer.map(|observer| observer.watcher());
         let interests = (watcher.as_ref()).map_or_else(Interests::default, |it| it.interests());
+        let journal = worker.plan().auditor.map(Journal::new);
         static ALWAYS: AtomicBool = AtomicBool::new(true);
-        let watches_turns = interests.control_flow || worker.plan().time_limit.is_some();
+        let watches_turns = journal.is_some() || worker.plan().time_limit.is_some();
         Self {
             resident: Resident::new(worker),
             threads: (0..shape.volume()).map(thread).collect(),
@@ -141,6 +147,9 @@ impl<'a> Block<'a> {
             turns: Cell::new(0),
             hooked: Cell::new(false),
             changes: Cell::new(0),
+            sees_loads: watcher.is_some() || journal.is_some(),
+            sees_reads: interests.read_only_memory || journal.is_some(),
+            journal,
             interests,
             watcher: watcher.map(RefCell::new),
         }
@@ -155,8 +164,16 @@ impl<'a> Block<'a> {
         self.resident.id.set(id);
         self.live.set(self.threads.len());
         self.finished.set(None);
-        self.hooked.set(self.watcher.is_some());
+        self.hooked.set(self.sees_loads);
         self.tell(move || Event::BlockStarted(id));
+        self.note(Act::StartBlock, &NOWHERE, 0);
+    }
+
+    pub(super) fn end(&self) {
+        self.tell(|| Event::BlockEnded);
+        if let Some(journal) = &self.journal {
+            journal.hand_over(&self.resident);
+        }
     }
 
     #[inline(always)]
@@ -167,12 +184,29 @@ impl<'a> Block<'a> {
         }
     }
 
-    /// Tells of one thread's way through the code, if the watcher cares.
+    /// Notes something that has no details in the journal, if there is one.
     #[inline(always)]
-    pub(super) fn tell_flow(&self, event: impl FnOnce() -> Event) {
-        if self.interests.control_flow {
+    pub(super) fn note(&self, act: Act, spot: &'static Spot, thread: usize) {
+        if self.journal.is_some() {
             cold_path();
-            self.tell(event);
+            self.note_aside(act, spot, thread);
+        }
+    }
+
+    #[inline(never)]
+    fn note_aside(&self, act: Act, spot: &'static Spot, thread: usize) {
+        self.write(Entry {
+            spot,
+            deed: Deed::new(act),
+            address: 0,
+            thread,
+        });
+    }
+
+    #[inline(always)]
+    pub(super) fn write(&self, entry: Entry) {
+        if let Some(journal) = &self.journal {
+            journal.note(&self.resident, entry);
         }
     }
 

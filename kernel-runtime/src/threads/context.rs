@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::block::{Block, Thread};
 use crate::diagnostic::{Finding, FindingKind, Spot};
 use crate::dim3::Dim3;
-use crate::engine::observer::Event;
+use crate::engine::journal::{Act, Deed, Entry, NOWHERE};
 use crate::engine::stack::RECURSION_BYTES;
 use crate::engine::{Arrival, SharedSlot, Trail, raise};
 use crate::memory::{DeviceCopy, View, Writable};
@@ -34,10 +34,10 @@ impl Drop for InLoop<'_> {
     #[inline(always)]
     fn drop(&mut self) {
         // No thread is running when a failed launch drops those that were suspended.
-        if self.0.interests.control_flow
+        if self.0.journal.is_some()
             && let Some(thread) = self.0.running_thread()
         {
-            self.0.tell_flow(move || Event::LoopLeft { thread });
+            self.0.note(Act::LeaveLoop, &NOWHERE, thread);
         }
     }
 }
@@ -68,6 +68,32 @@ impl<'a> Cx<'a> {
             spot,
             trail: Trail::unpack(self.trail, self.own().last_call.get()),
             thread: self.thread(),
+        }
+    }
+
+    /// Notes what the thread does in the journal, if there is one.
+    #[inline(always)]
+    fn note(self, deed: Deed, spot: &'static Spot, address: usize) {
+        let deed = deed.through(Trail::unpack(self.trail, None).calls());
+        self.block.write(Entry {
+            spot,
+            deed,
+            address,
+            thread: self.thread(),
+        });
+    }
+
+    /// The same, with little code in the kernel itself.
+    #[inline(never)]
+    pub(super) fn note_aside(self, deed: Deed, spot: &'static Spot, address: usize) {
+        self.note(deed, spot, address);
+    }
+
+    #[inline(always)]
+    fn note_flow(self, deed: Deed, spot: &'static Spot) {
+        if self.block.journal.is_some() {
+            cold_path();
+            self.note_aside(deed, spot, 0);
         }
     }
 
@@ -179,17 +205,13 @@ impl<'a> Cx<'a> {
     /// Begins an arm of a `match` or an `if let`.
     #[inline(always)]
     pub fn arm(self, way: u32, spot: &'static Spot) {
-        self.block.tell_flow(move || Event::Branch {
-            by: self.arrival(spot),
-            way,
-        });
+        self.note_flow(Deed::branch(way), spot);
     }
 
     /// Enters a loop, until the result is dropped.
     #[inline(always)]
     pub fn enter_loop(self, spot: &'static Spot) -> InLoop<'a> {
-        self.block
-            .tell_flow(move || Event::LoopEntered(self.arrival(spot)));
+        self.note_flow(Deed::new(Act::EnterLoop), spot);
         InLoop(self.block)
     }
 
@@ -205,8 +227,9 @@ impl<'a> Cx<'a> {
     #[inline(never)]
     fn interrupt_turn(self, spot: &'static Spot) {
         self.stop_if_asked(spot);
-        self.block
-            .tell_flow(move || Event::Turn(self.arrival(spot)));
+        if self.block.journal.is_some() {
+            self.note(Deed::new(Act::Turn), spot, 0);
+        }
     }
 
     #[inline]

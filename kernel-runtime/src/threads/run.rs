@@ -8,6 +8,7 @@ use super::crowd::{Crowd, Waiter};
 use super::futures::Body;
 use super::scheduler::{Outcome, Scheduler};
 use crate::diagnostic::Finding;
+use crate::engine::journal::{Act, NOWHERE};
 use crate::engine::observer::Event;
 use crate::engine::shuffled::shuffle;
 use crate::engine::{Arrival, Plan, Worker, run_workers, run_workers_with_state};
@@ -26,12 +27,10 @@ pub fn run_plain(plan: &Plan<'_>, body: impl Fn(Cx<'_>) + Sync) -> Result<(), Fi
             for &thread in &order {
                 block.running.set(thread as usize);
                 body(Cx::new(&block));
-                block.tell_flow(move || Event::ThreadEnded {
-                    thread: thread as usize,
-                });
+                block.note(Act::EndThread, &NOWHERE, thread as usize);
             }
             block.running.set(NOBODY);
-            block.tell(move || Event::BlockEnded);
+            block.end();
         }
     })
 }

@@ -2,6 +2,7 @@
 
 use super::block::{Block, State, Stuck, Tally};
 use super::futures::{Body, Futures};
+use crate::engine::journal::{Act, NOWHERE};
 use crate::engine::observer::Event;
 use crate::engine::shuffled::{scramble, shuffle};
 use crate::engine::{Arrival, BlockId, Divergence, Trail};
@@ -38,6 +39,7 @@ impl Block<'_> {
         if self.watcher.is_some() {
             self.tell_of_exit(thread);
         }
+        self.note(Act::EndThread, &NOWHERE, thread);
     }
 
     #[inline(never)]
@@ -53,7 +55,6 @@ impl Block<'_> {
                 })
             });
         }
-        self.tell_flow(move || Event::ThreadEnded { thread });
     }
 
     /// The state from which a seeded launch shuffles this block's threads.
@@ -75,6 +76,7 @@ impl Block<'_> {
             noes: arrived - ayes,
         });
         self.tell(move || Event::BarrierOpened(first));
+        self.note(Act::OpenBarrier, first.spot, first.thread);
     }
 
     fn threads_in(&self, state: State) -> impl Iterator<Item = u32> {
@@ -115,7 +117,7 @@ impl<'b> Scheduler<'b> {
                 .poll(&self.ready, std::mem::take(&mut self.starting));
             let live = block.live.get();
             if live == 0 {
-                block.tell(move || Event::BlockEnded);
+                block.end();
                 return Outcome::Ended;
             }
             if block.barrier.arrived.get() == live

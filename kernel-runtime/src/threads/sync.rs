@@ -6,7 +6,7 @@ use std::task::{Context, Poll};
 
 use super::Cx;
 use crate::diagnostic::Spot;
-use crate::engine::observer::Event;
+use crate::engine::journal::Act;
 use crate::engine::{COUNTING_BARRIERS_SINCE, Divergence};
 
 /// Hands control back to the scheduler, once. The thread's state says when it may go on.
@@ -74,9 +74,7 @@ impl Cx<'_> {
             self.arrive_alone(spot);
         }
         barrier.arrived.set(barrier.arrived.get() + 1);
-        self.block.tell_flow(move || Event::BarrierReached {
-            thread: self.thread(),
-        });
+        self.block.note(Act::ReachBarrier, spot, self.thread());
         Suspend::new()
     }
 

@@ -5,6 +5,7 @@ use std::cell::{Cell, OnceCell, RefCell, RefMut};
 
 use super::block::{Block, State};
 use crate::engine::Arrival;
+use crate::engine::journal::{Act, NOWHERE};
 use crate::engine::observer::Event;
 use crate::engine::warp::{BadMask, Shuffle, Vote, WARP, lanes, poison};
 use crate::memory::{DeviceCopy, small_bits};
@@ -207,7 +208,7 @@ impl Block<'_> {
                 self.complete(call, warp, present);
                 done |= present;
                 if present == live {
-                    self.tell_flow(move || Event::WarpConverged { thread: warp.first });
+                    self.note(Act::ConvergeWarp, &NOWHERE, warp.first);
                 }
             } else {
                 incomplete.get_or_insert((call, call.mask & live & !present));

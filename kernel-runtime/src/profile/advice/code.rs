@@ -3,9 +3,10 @@
 use super::{Advice, AdviceKind};
 use crate::card::WARP_SIZE;
 use crate::profile::Counters;
+use crate::profile::address::offset_of;
 use crate::profile::instruction::Space;
 use crate::profile::measured::{AccessSite, Measured};
-use crate::profile::request::{Request, SECTOR_BYTES, offset_of};
+use crate::profile::request::{Request, SECTOR_BYTES};
 use crate::profile::tally::Tile;
 use crate::wording::{counted, grouped, percent};
 
@@ -63,7 +64,7 @@ pub(super) fn uncoalesced(measured: &Measured) -> impl Iterator<Item = Advice> {
                 "let `threadIdx.x` step through neighbouring elements of `{name}`, and do any reordering in a shared tile"
             ),
         };
-        Advice::new(AdviceKind::UncoalescedAccess, site.location, message, help)
+        Advice::on_access(AdviceKind::UncoalescedAccess, &site, message, help)
     })
 }
 
@@ -84,7 +85,7 @@ pub(super) fn bank_conflicts(measured: &Measured) -> impl Iterator<Item = Advice
                 "let neighbouring threads use neighbouring elements of `{name}`, or pad it: element `i` goes to `i + i / {banks}`"
             ),
         };
-        Advice::new(AdviceKind::BankConflicts, site.location, message, help)
+        Advice::on_access(AdviceKind::BankConflicts, &site, message, help)
     })
 }
 
@@ -105,7 +106,7 @@ fn best_padding(measured: &Measured, tile: Tile) -> Option<u64> {
             let request = site.worst.request();
             let addresses = &request
                 .addresses
-                .map(|address| address + offset_of(address) / tile.row_bytes * bytes);
+                .map(|address| address.wrapping_add(offset_of(address) / tile.row_bytes * bytes));
             let stays_aligned = bytes.is_multiple_of(request.transfer.width.into());
             stays_aligned.then(|| {
                 Request {

@@ -5,7 +5,8 @@ mod shape;
 
 use std::fmt;
 
-use super::measured::Measured;
+use super::instruction::Direction;
+use super::measured::{AccessSite, Measured};
 use crate::diagnostic::Location;
 
 /// A poor figure, with its line and what to do about it.
@@ -22,6 +23,8 @@ pub struct Advice {
     pub file: &'static str,
     /// The line of the access or branch, or of the `launch!` if its shape is at fault.
     pub line: u32,
+    /// Of the accesses that it is about.
+    pub(super) directions: Vec<Direction>,
 }
 
 /// What an [`Advice`] is about.
@@ -67,6 +70,14 @@ impl Advice {
             help,
             file: at.source.file,
             line: at.line,
+            directions: Vec::new(),
+        }
+    }
+
+    fn on_access(kind: AdviceKind, site: &AccessSite<'_>, message: String, help: String) -> Self {
+        Self {
+            directions: vec![site.worst.transfer.direction],
+            ..Self::new(kind, site.location, message, help)
         }
     }
 }
@@ -95,11 +106,12 @@ pub(super) fn advise(measured: &Measured) -> Vec<Advice> {
         .chain(shape::advise(measured));
     for advice in candidates {
         // `a[i] += b[i]` needs saying once.
-        let said = |other: &Advice| {
+        let says_the_same = |other: &&mut Advice| {
             (other.file, other.line, &other.help) == (advice.file, advice.line, &advice.help)
         };
-        if !all.iter().any(said) {
-            all.push(advice);
+        match all.iter_mut().find(says_the_same) {
+            Some(said) => said.directions.extend(advice.directions),
+            None => all.push(advice),
         }
     }
     all

@@ -1,6 +1,7 @@
 //! The columns that the table and the page share.
 
-use crate::profile::{AdviceKind, Counters};
+use crate::profile::instruction::Direction::{Load, Store};
+use crate::profile::{Advice, AdviceKind, Counters};
 use crate::wording::grouped;
 
 /// Columns under one heading, which are shown only if the launch has a figure for one of them.
@@ -12,8 +13,8 @@ pub(super) struct Group {
 pub(super) struct Column {
     pub(super) heading: &'static str,
     figure: Figure,
-    /// The advice that means this figure is poor.
-    pub(super) poor_if: Option<AdviceKind>,
+    /// Whether a piece of advice says that this figure is poor.
+    pub(super) poor_if: Option<fn(&Advice) -> bool>,
 }
 
 enum Figure {
@@ -24,7 +25,7 @@ enum Figure {
 const fn count(
     heading: &'static str,
     figure: fn(&Counters) -> u64,
-    poor_if: Option<AdviceKind>,
+    poor_if: Option<fn(&Advice) -> bool>,
 ) -> Column {
     Column {
         heading,
@@ -41,7 +42,9 @@ const GROUPS: [Group; 7] = [
             count(
                 "sectors",
                 |it| it.global_load_sectors,
-                Some(AdviceKind::UncoalescedAccess),
+                Some(|it| {
+                    it.kind == AdviceKind::UncoalescedAccess && it.directions.contains(&Load)
+                }),
             ),
         ],
     },
@@ -52,7 +55,9 @@ const GROUPS: [Group; 7] = [
             count(
                 "sectors",
                 |it| it.global_store_sectors,
-                Some(AdviceKind::UncoalescedAccess),
+                Some(|it| {
+                    it.kind == AdviceKind::UncoalescedAccess && it.directions.contains(&Store)
+                }),
             ),
         ],
     },
@@ -72,7 +77,7 @@ const GROUPS: [Group; 7] = [
             count(
                 "conflicts",
                 |it| it.bank_conflicts,
-                Some(AdviceKind::BankConflicts),
+                Some(|it| it.kind == AdviceKind::BankConflicts),
             ),
         ],
     },
@@ -83,7 +88,7 @@ const GROUPS: [Group; 7] = [
             count(
                 "divergent",
                 |it| it.divergent_branches,
-                Some(AdviceKind::DivergentBranch),
+                Some(|it| it.kind == AdviceKind::DivergentBranch),
             ),
         ],
     },

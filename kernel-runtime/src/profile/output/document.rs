@@ -3,9 +3,9 @@
 use super::json::{Json, object};
 use crate::card::WARP_SIZE;
 use crate::dim3::Dim3;
+use crate::profile::address::offset_of;
 use crate::profile::instruction::{Direction, Space};
 use crate::profile::measured::AccessSite;
-use crate::profile::request::offset_of;
 use crate::profile::{Counters, Profile};
 
 /// Grows when a field goes or changes its meaning, and not when one is added.

@@ -6,9 +6,10 @@ use std::fmt;
 use super::text::{Code, Text};
 use crate::card::WARP_SIZE;
 use crate::engine::warp::lanes;
+use crate::profile::address::offset_of;
 use crate::profile::instruction::Space;
 use crate::profile::measured::AccessSite;
-use crate::profile::request::{BANK_BYTES, Banks, SECTOR_BYTES, offset_of};
+use crate::profile::request::{BANK_BYTES, Banks, SECTOR_BYTES};
 use crate::profile::tally::Sample;
 use crate::wording::{counted, grouped};
 

@@ -144,10 +144,10 @@ impl Table<'_> {
                     .zip(column.poor_if)
                     .filter(|_| column.value(counters) > 0.0)
                 {
-                    Some((line, kind)) => {
+                    Some((line, blames_it)) => {
                         let mut advice = self.profile.advice().iter();
-                        let is_poor = advice.any(|advice| {
-                            (advice.kind, advice.file, advice.line) == (kind, line.file, line.line)
+                        let is_poor = advice.any(|it| {
+                            (it.file, it.line) == (line.file, line.line) && blames_it(it)
                         });
                         let share = 100.0 * column.value(counters) / column.value(&self.totals);
                         write!(

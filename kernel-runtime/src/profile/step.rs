@@ -1,0 +1,66 @@
+//! What the lanes of a warp do together.
+
+use std::hash::{Hash, Hasher};
+
+use super::address::HostAddresses;
+use super::instruction::{Instruction, Operation};
+use crate::diagnostic::Spot;
+use crate::engine::journal::{Act, Deed};
+
+/// A deed at a place in the source.
+#[derive(Clone, Copy)]
+pub(super) struct Op {
+    pub(super) spot: &'static Spot,
+    pub(super) deed: Deed,
+}
+
+/// An op, and all the lanes that take part in it.
+#[derive(Clone, Copy)]
+pub(super) struct Step<'a> {
+    pub(super) op: Op,
+    pub(super) lanes: u32,
+    /// The lanes of a branch went different ways, or fewer began a turn than the one before.
+    pub(super) diverged: bool,
+    /// Of an access.
+    pub(super) addresses: Option<&'a HostAddresses>,
+}
+
+/// How many steps the warps of one block hold, and may hold.
+#[derive(Default)]
+pub(super) struct Room {
+    pub(super) held: usize,
+    pub(super) limit: usize,
+}
+
+impl Op {
+    /// The branch or turn that it counts as, if any.
+    pub(super) fn control(self) -> Option<Instruction> {
+        let operation = match (self.deed.act(), self.spot.name) {
+            (Act::Turn, "loop") => Operation::Turn,
+            // Only a plain `while` reports its test, so the others' turns stand for theirs.
+            (Act::Branch, _) | (Act::Turn, "for" | "while let") => Operation::Branch,
+            _ => return None,
+        };
+        Some(Instruction {
+            spot: self.spot,
+            operation,
+        })
+    }
+}
+
+impl PartialEq for Op {
+    #[inline(always)]
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.spot, other.spot) && self.deed.0 == other.deed.0
+    }
+}
+
+impl Eq for Op {}
+
+impl Hash for Op {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::ptr::hash(self.spot, state);
+        self.deed.hash(state);
+    }
+}
