@@ -77,8 +77,8 @@ pub mod __private {
     pub mod lanes {
         pub use crate::__for_each_level as for_each_level;
         pub use crate::lanes::{
-            Eligibility, Masks, Notes, Operand, Scattered, Slot, Store, device_levels, need, op,
-            run_lanes,
+            Eligibility, History, Masks, Notes, Operand, Scattered, Slot, Store, device_levels,
+            need, op, run_lanes,
         };
     }
 

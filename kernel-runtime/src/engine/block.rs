@@ -77,7 +77,7 @@ impl<'a> Resident<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn dynamic_shared<T: DeviceCopy>(
         &self,
         declaration: &'static Spot,

@@ -134,11 +134,11 @@ impl<'a, S: Simd> Block<'a, S> {
     #[inline(always)]
     pub fn leader<'b>(&'b self, masks: &Masks) -> Gang<'b, S> {
         let number = masks.0.iter().position(|&bits| bits != 0).unwrap_or(0);
-        Gang::new(self, number, &self.rows[number], masks.of(number))
+        Gang::new(self, number, self.rows[number], masks.of(number))
     }
 
     /// A static `#[shared]` declaration in the function instance of that name.
-    #[inline]
+    #[inline(always)]
     pub fn shared<T: DeviceCopy>(
         &self,
         declaration: &'static Spot,
@@ -148,7 +148,7 @@ impl<'a, S: Simd> Block<'a, S> {
     }
 
     /// The kernel's dynamic `#[shared]` declaration.
-    #[inline]
+    #[inline(always)]
     pub fn dynamic_shared<T: DeviceCopy>(
         &self,
         declaration: &'static Spot,
@@ -175,7 +175,7 @@ impl<'b, S: Simd> Iterator for Gangs<'b, S> {
         Some(Gang::new(
             self.block,
             number,
-            self.rows.get(number)?,
+            *self.rows.get(number)?,
             *self.masks.get(number)?,
         ))
     }

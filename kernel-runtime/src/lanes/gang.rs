@@ -18,7 +18,7 @@ use crate::engine::warp::lanes;
 pub struct Gang<'b, S: Simd> {
     pub(super) simd: S,
     pub(super) resident: &'b Resident<'b>,
-    pub(super) row: &'b Row,
+    pub(super) row: Row,
     /// Its place among the block's gangs.
     pub(super) number: usize,
     pub(super) mask: Mask<S>,
@@ -52,7 +52,7 @@ impl Drop for Guard<'_> {
 
 impl<'b, S: Simd> Gang<'b, S> {
     #[inline(always)]
-    pub(super) fn new(block: &'b Block<'b, S>, number: usize, row: &'b Row, bits: u16) -> Self {
+    pub(super) fn new(block: &'b Block<'b, S>, number: usize, row: Row, bits: u16) -> Self {
         Self {
             simd: block.simd,
             resident: &block.resident,

@@ -2,6 +2,7 @@
 //!
 //! Each kind of place knows the lanes in which it was checked, and reaches no memory in the others.
 
+use std::hint::black_box;
 use std::marker::PhantomData;
 use std::ptr::NonNull;
 
@@ -24,10 +25,10 @@ use crate::memory::{
 };
 
 /// Where each lane's value lies.
-///
-/// # Safety
-/// The methods must keep the promises that their descriptions make.
-pub unsafe trait Places<'a, T, A>: Copy {
+pub trait Places<'a, T, A>: Copy {
+    /// Whether they are neighbours as a rule, so that code for the other case can stand aside.
+    fn are_usually_neighbours(&self) -> bool;
+
     /// The lanes that have a place.
     fn checked(&self) -> u16;
 
@@ -43,11 +44,33 @@ pub unsafe trait Places<'a, T, A>: Copy {
         None
     }
 
-    /// One lane's place.
-    ///
-    /// # Safety
-    /// The lane must be among those that are checked.
-    unsafe fn place(&self, lane: usize) -> View<'a, T, A>;
+    /// Visits the places of those of these lanes that are checked, lowest first.
+    fn each(&self, lanes: u16, visit: impl FnMut(usize, View<'a, T, A>));
+}
+
+/// A full gang gets a loop that the compiler unrolls.
+#[inline(always)]
+fn for_lanes(set: u16, mut visit: impl FnMut(usize)) {
+    if set == u16::MAX {
+        for lane in 0..WIDTH {
+            visit(lane);
+        }
+    } else {
+        for lane in lanes(set.into()) {
+            visit(lane % WIDTH);
+        }
+    }
+}
+
+/// # Safety
+/// As for `Anchor::view`.
+#[inline(always)]
+unsafe fn view_at<T, A>(anchor: Anchor<'_, A>, place: *mut T) -> View<'_, T, A> {
+    // SAFETY: the caller's promise; no place is null.
+    unsafe {
+        std::hint::assert_unchecked(!place.is_null());
+        anchor.view(NonNull::new_unchecked(place))
+    }
 }
 
 /// Places at even distances, as a [`Ramp`] gives.
@@ -94,8 +117,12 @@ macro_rules! copyable {
 
 copyable!(Strided[Sized], Scattered[?Sized]);
 
-// SAFETY: the view is every lane's place.
-unsafe impl<'a, T: DeviceCopy, A> Places<'a, T, A> for View<'a, T, A> {
+impl<'a, T: DeviceCopy, A> Places<'a, T, A> for View<'a, T, A> {
+    #[inline(always)]
+    fn are_usually_neighbours(&self) -> bool {
+        false
+    }
+
     #[inline(always)]
     fn checked(&self) -> u16 {
         u16::MAX
@@ -117,13 +144,22 @@ unsafe impl<'a, T: DeviceCopy, A> Places<'a, T, A> for View<'a, T, A> {
     }
 
     #[inline(always)]
-    unsafe fn place(&self, _: usize) -> Self {
-        *self
+    fn each(&self, lanes: u16, mut visit: impl FnMut(usize, Self)) {
+        for_lanes(
+            lanes,
+            #[inline(always)]
+            |lane| visit(lane, *self),
+        );
     }
 }
 
-// SAFETY: `checked` and `whole` come from a bounds check, and later steps stay inside each element.
-unsafe impl<'a, T: DeviceCopy, A> Places<'a, T, A> for Strided<'a, T, A> {
+// `checked` and `whole` come from a bounds check, and later steps stay inside each element.
+impl<'a, T: DeviceCopy, A> Places<'a, T, A> for Strided<'a, T, A> {
+    #[inline(always)]
+    fn are_usually_neighbours(&self) -> bool {
+        self.stride == size_of::<T>()
+    }
+
     #[inline(always)]
     fn checked(&self) -> u16 {
         self.checked
@@ -138,22 +174,33 @@ unsafe impl<'a, T: DeviceCopy, A> Places<'a, T, A> for Strided<'a, T, A> {
     fn neighbours(&self) -> Option<View<'a, [T; WIDTH], A>> {
         // SAFETY: sixteen places in bounds, each as far from the last as it is long.
         (self.whole && self.stride == size_of::<T>())
-            .then(|| unsafe { self.anchor.view(NonNull::new_unchecked(self.first.cast())) })
+            .then(|| unsafe { view_at(self.anchor, self.first.cast()) })
     }
 
     #[inline(always)]
-    unsafe fn place(&self, lane: usize) -> View<'a, T, A> {
-        // SAFETY: the lane is checked.
-        unsafe {
-            self.anchor.view(NonNull::new_unchecked(
-                self.first.wrapping_byte_add(lane * self.stride),
-            ))
-        }
+    fn each(&self, lanes: u16, mut visit: impl FnMut(usize, View<'a, T, A>)) {
+        for_lanes(
+            lanes & self.checked,
+            #[inline(always)]
+            |lane| {
+                // SAFETY: the lane is checked.
+                visit(lane, unsafe {
+                    view_at(
+                        self.anchor,
+                        self.first.wrapping_byte_add(lane * self.stride),
+                    )
+                });
+            },
+        );
     }
 }
 
-// SAFETY: as for `Strided`; `neighbours` is set only by the step that checks all sixteen.
-unsafe impl<'a, T: DeviceCopy, A> Places<'a, T, A> for Scattered<'a, T, A> {
+impl<'a, T: DeviceCopy, A> Places<'a, T, A> for Scattered<'a, T, A> {
+    #[inline(always)]
+    fn are_usually_neighbours(&self) -> bool {
+        false
+    }
+
     #[inline(always)]
     fn checked(&self) -> u16 {
         self.checked
@@ -166,20 +213,30 @@ unsafe impl<'a, T: DeviceCopy, A> Places<'a, T, A> for Scattered<'a, T, A> {
 
     #[inline(always)]
     fn neighbours(&self) -> Option<View<'a, [T; WIDTH], A>> {
-        // SAFETY: see above.
-        self.neighbours.then(|| unsafe {
-            self.anchor
-                .view(NonNull::new_unchecked(self.address(0).cast()))
-        })
+        // SAFETY: `neighbours` is set only by the step that checks all sixteen.
+        self.neighbours
+            .then(|| unsafe { view_at(self.anchor, self.address(0).cast()) })
     }
 
     #[inline(always)]
-    unsafe fn place(&self, lane: usize) -> View<'a, T, A> {
-        // SAFETY: the lane is checked.
-        unsafe {
-            self.anchor
-                .view(NonNull::new_unchecked(self.address(lane).cast()))
-        }
+    fn each(&self, lanes: u16, mut visit: impl FnMut(usize, View<'a, T, A>)) {
+        // Indexing a copy leaves the rest of `self` in registers.
+        let Self {
+            anchor,
+            base,
+            offsets,
+            ..
+        } = *self;
+        for_lanes(
+            lanes & self.checked,
+            #[inline(always)]
+            |lane| {
+                // SAFETY: the lane is checked.
+                visit(lane, unsafe {
+                    view_at(anchor, base.wrapping_add(offsets[lane] as usize).cast())
+                });
+            },
+        );
     }
 }
 
@@ -399,6 +456,7 @@ impl<S: Simd> Gang<'_, S> {
         len: usize,
         spot: &'static Spot,
     ) -> usize {
+        #[cold]
         #[inline(never)]
         fn check<I: Integer, P: Proof<I>>(
             resident: &Resident<'_>,
@@ -498,18 +556,22 @@ impl<S: Simd> Gang<'_, S> {
         spot: &'static Spot,
     ) -> Scattered<'a, C::Item, A> {
         let (positions, lengths) = (positions(self.simd, indices), places.lengths());
-        let outside = vector_compare::<S, op::Ge, _, _, _, _>(self.simd, &positions, &lengths).bits
-            & self.mask.bits;
+        let beyond = vector_compare::<S, op::Ge, _, _, _, _>(self.simd, &positions, &lengths).bits;
+        let outside = beyond & self.mask.bits;
         if outside != 0 {
             let lane = outside.trailing_zeros() as usize;
             self.fault(
-                BadIndex::Element(indices.copy().lane(lane).position()),
+                BadIndex::Element(black_box(indices.copy()).lane(lane).position()),
                 places,
                 lane,
                 spot,
             );
         }
-        places.advanced(self, &positions)
+        // Lanes that are idle but in bounds count as checked, so that a gather needs no branch.
+        Scattered {
+            checked: places.checked & !beyond,
+            ..places.advanced(self, &positions)
+        }
     }
 
     /// `places[start..end]`, or `places[start..=end]`; with no end, to the end of each.
@@ -553,6 +615,8 @@ impl<S: Simd> Gang<'_, S> {
         lane: usize,
         spot: &'static Spot,
     ) -> ! {
+        // A copy of its own, or indexing it by the lane would keep the original out of registers.
+        let places = black_box(places);
         let (start, len) = (
             places.address(lane).addr(),
             places.lengths().lane(lane) as usize,

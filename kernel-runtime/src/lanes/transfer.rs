@@ -1,51 +1,91 @@
 //! Loads, stores and atomics for the active lanes.
 
+use std::hint::select_unpredictable;
 use std::sync::atomic::{self, Ordering};
 
 use fearless_simd::Simd;
 
 use super::gang::Gang;
+use super::mask::Mask;
 use super::places::Places;
+use super::prefetch::History;
 use super::slot::{Proof, Slot};
 use super::value::{Lanes, Uniform};
 use super::{WIDTH, moves};
 use crate::diagnostic::Spot;
 use crate::engine::atomic::{Atomic, atomicCAS};
-use crate::engine::warp::lanes;
-use crate::memory::{DeviceCopy, Sharing, View, Word, Writable, zeroed};
+use crate::memory::{DeviceCopy, Lend, Sharing, View, Word, Writable, zeroed};
 
-/// The lanes that are both active and checked, with their places.
+/// With at least this many lanes active, doing all sixteen beats a loop whose length is hard to predict.
+const MANY_LANES: u32 = 4;
+
 #[inline(always)]
-fn each_place<'a, T, A>(
-    active: u16,
-    places: &impl Places<'a, T, A>,
-    mut visit: impl FnMut(usize, View<'a, T, A>),
-) {
-    for lane in lanes((active & places.checked()).into()) {
-        // SAFETY: the lane is checked.
-        visit(lane % WIDTH, unsafe { places.place(lane) });
-    }
+fn is_dense<'a, T, A>(active: u16, places: &impl Places<'a, T, A>) -> bool {
+    places.checked() == u16::MAX
+        && active.count_ones() >= MANY_LANES
+        && places.sharing() == Sharing::Private
 }
 
 #[inline(always)]
 fn gather<'a, T: DeviceCopy, A>(active: u16, places: &impl Places<'a, T, A>) -> [T; WIDTH] {
+    if is_dense(active, places) {
+        let mut rows = [zeroed::<T>(); WIDTH];
+        places.each(
+            u16::MAX,
+            #[inline(always)]
+            |lane, place| rows[lane] = place.load(),
+        );
+        return rows;
+    }
     let mut rows = [zeroed::<T>(); WIDTH];
-    each_place(active, places, |lane, place| rows[lane] = place.load());
+    places.each(
+        active,
+        #[inline(always)]
+        |lane, place| rows[lane] = place.load(),
+    );
     rows
 }
 
+#[inline(always)]
+fn scatter<'a, T: DeviceCopy>(
+    active: u16,
+    places: &impl Places<'a, T, Writable>,
+    rows: &[T; WIDTH],
+) {
+    if is_dense(active, places) {
+        let mut spare = zeroed::<T>();
+        let spare: View<'_, T, Writable> = Lend::lend(&mut spare);
+        places.each(
+            u16::MAX,
+            #[inline(always)]
+            |lane, place| {
+                select_unpredictable(active >> lane & 1 != 0, place, spare).store(rows[lane])
+            },
+        );
+    } else {
+        let rows = *rows;
+        places.each(
+            active,
+            #[inline(always)]
+            |lane, place| place.store(rows[lane]),
+        );
+    }
+}
+
+#[cold]
 #[inline(never)]
-fn gather_apart<'a, T: DeviceCopy, A>(active: u16, places: impl Places<'a, T, A>) -> [T; WIDTH] {
+fn gather_aside<'a, T: DeviceCopy, A>(active: u16, places: impl Places<'a, T, A>) -> [T; WIDTH] {
     gather(active, &places)
 }
 
+#[cold]
 #[inline(never)]
-fn scatter_apart<'a, T: DeviceCopy>(
+fn scatter_aside<'a, T: DeviceCopy>(
     active: u16,
     places: impl Places<'a, T, Writable>,
     rows: [T; WIDTH],
 ) {
-    each_place(active, &places, |lane, place| place.store(rows[lane]));
+    scatter(active, &places, &rows);
 }
 
 impl<S: Simd> Gang<'_, S> {
@@ -63,6 +103,22 @@ impl<S: Simd> Gang<'_, S> {
     #[inline(always)]
     pub fn store_one<T: DeviceCopy>(self, place: View<'_, T, Writable>, value: T) {
         place.store(value);
+    }
+
+    /// Fetches ahead if the places are global memory, as a kernel's `read_only` parameter is.
+    #[inline(always)]
+    pub fn look_ahead<'a, T: DeviceCopy, A>(
+        self,
+        places: impl Places<'a, T, A>,
+        read_only: bool,
+        history: &mut History,
+    ) {
+        if let Some(all) = places
+            .neighbours()
+            .filter(|_| read_only || places.sharing() != Sharing::Private)
+        {
+            history.follow(all.address(), size_of::<[T; WIDTH]>());
+        }
     }
 
     /// Reads each active lane's place.
@@ -83,7 +139,11 @@ impl<S: Simd> Gang<'_, S> {
                 return Lanes::from_rows(rows);
             }
         }
-        Lanes::from_rows(gather_apart(self.mask.bits, places))
+        Lanes::from_rows(if places.are_usually_neighbours() {
+            gather_aside(self.mask.bits, places)
+        } else {
+            gather(self.mask.bits, &places)
+        })
     }
 
     /// Writes each active lane's place.
@@ -99,7 +159,12 @@ impl<S: Simd> Gang<'_, S> {
                 // No other thread can be between the read and the write.
                 Sharing::Private => {
                     let mut merged = Lanes::<T, P>::from_rows(all.load());
-                    self.assign(&mut merged, values);
+                    // Made here, the mask's vector form costs nothing on the path of a full gang.
+                    let gang = Self {
+                        mask: Mask::from_bits(self.simd, self.mask.bits),
+                        ..self
+                    };
+                    gang.assign(&mut merged, values);
                     return all.store(merged.rows());
                 }
                 // SAFETY: the view is live and writable, and its region has a grain.
@@ -114,7 +179,11 @@ impl<S: Simd> Gang<'_, S> {
                 _ => {}
             }
         }
-        scatter_apart(self.mask.bits, places, values.rows());
+        if places.are_usually_neighbours() {
+            scatter_aside(self.mask.bits, places, values.rows());
+        } else {
+            scatter(self.mask.bits, &places, &values.rows());
+        }
     }
 
     /// A read-modify-write atomic with one operand.
@@ -171,7 +240,7 @@ impl<S: Simd> Gang<'_, S> {
                 (olds[lane % WIDTH], old) = (old, operation(lane).apply(old, global));
             }
         } else {
-            each_place(self.mask.bits, &places, |lane, place| {
+            places.each(self.mask.bits, |lane, place| {
                 olds[lane] = place.update(|old| operation(lane).apply(old, global))
             });
         }

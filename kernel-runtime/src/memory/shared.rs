@@ -34,7 +34,7 @@ pub(crate) struct SharedMemory {
 
 impl SharedMemory {
     /// The static array or cell of this declaration.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn fixed<T: DeviceCopy>(
         &self,
         declaration: &'static Spot,
@@ -46,7 +46,7 @@ impl SharedMemory {
     }
 
     /// As many `T` as fit in the launch's dynamic bytes.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn dynamic<T: DeviceCopy>(
         &self,
         declaration: &'static Spot,

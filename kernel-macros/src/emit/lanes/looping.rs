@@ -74,6 +74,30 @@ fn counting(iterable: &Expr) -> Option<Counting<'_>> {
     }
 }
 
+/// Whether each turn starts by indexing with the counter, so that a length bounds the turns.
+fn walks_a_buffer(it: &ExprForLoop) -> bool {
+    fn indexes_by(expr: &Expr, counter: &syn::Ident) -> bool {
+        match unwrapped(expr) {
+            Expr::Index(it) => {
+                crate::syntax::as_name(&it.index) == Some(counter) || indexes_by(&it.expr, counter)
+            }
+            Expr::Binary(it) => {
+                indexes_by(&it.left, counter)
+                    || !matches!(it.op, BinOp::And(_) | BinOp::Or(_))
+                        && indexes_by(&it.right, counter)
+            }
+            Expr::Assign(it) => indexes_by(&it.left, counter) || indexes_by(&it.right, counter),
+            _ => false,
+        }
+    }
+    let first = match it.body.stmts.first() {
+        Some(syn::Stmt::Expr(expr, _)) => Some(expr),
+        Some(syn::Stmt::Local(local)) => local.init.as_ref().map(|init| &*init.expr),
+        _ => None,
+    };
+    matches!((&*it.pat, first), (syn::Pat::Ident(counter), Some(first)) if indexes_by(first, &counter.ident))
+}
+
 impl<'a> Lowering<'a> {
     pub(super) fn looping(&mut self, it: &Expr, wanted: bool) -> Lowered {
         self.refuse_waiting(it)?;
@@ -274,7 +298,7 @@ impl<'a> Lowering<'a> {
                 source,
                 it,
                 &iterable,
-                bounds.len() == 2 && bounds.iter().all(is_small),
+                bounds.len() == 2 && bounds.iter().all(is_small) || walks_a_buffer(it),
             );
         }
         match (bounds, steps) {

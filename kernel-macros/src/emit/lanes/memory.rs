@@ -154,7 +154,22 @@ impl Lowering<'_> {
                 (Spread::Scattered, code)
             }
         };
-        self.varying_pointer(spread, &code, pointer, ty)
+        let element = self.varying_pointer(spread, &code, pointer, ty);
+        // A statement's other accesses to a buffer are mostly near its first.
+        if pointer.spread <= Spread::Gang
+            && element.element_type().is_none()
+            && self.looked_ahead.insert(pointer.code.to_string())
+        {
+            let (history, places, read_only) = (self.fresh("history"), &element.code, pointer.real);
+            self.out
+                .setup
+                .extend(code!(let mut #history = #rt::lanes::History::EMPTY;));
+            self.emit(
+                Shape::Gang,
+                code!(#gang.look_ahead(#places, #read_only, &mut #history);),
+            );
+        }
+        element
     }
 
     fn slice(

@@ -115,6 +115,8 @@ struct Lowering<'a> {
     slots: Vec<(Ident, &'static str, Extent)>,
     /// The outermost frame that an exit has left since the current construct began.
     escapes_to: usize,
+    /// The buffers that the statement already fetches ahead in.
+    looked_ahead: HashSet<String>,
     written: HashSet<Key>,
     /// The masked frames in which each variable has been assigned.
     assigned_in: Vec<(Key, Key)>,
@@ -228,6 +230,7 @@ fn lower(function: &Function, rt: &Runtime, spots: &mut Spots) -> Lowered<(Token
             statement: Extent::of(&function.name),
             slots: Vec::new(),
             escapes_to: usize::MAX,
+            looked_ahead: HashSet::new(),
             written: HashSet::new(),
             assigned_in: Vec::new(),
             partial_meetings: Vec::new(),

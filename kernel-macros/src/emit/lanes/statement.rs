@@ -16,6 +16,7 @@ impl Lowering<'_> {
         let mut value = Value::Unit;
         for (number, statement) in block.stmts.iter().enumerate() {
             self.statement = self.facts.extent_of(statement);
+            self.looked_ahead.clear();
             let is_tail =
                 number + 1 == block.stmts.len() && matches!(statement, Stmt::Expr(_, None));
             let lowered = match statement {

@@ -1,0 +1,49 @@
+//! Fetching global memory ahead of the gangs.
+//!
+//! A block's accesses jump between rows, which the processor's own prefetcher follows badly. But one
+//! access in the source repeats its pattern from block to block, or from tile to tile, shifted by a
+//! constant. So the step it took over its last `LAG` uses predicts the step over its next.
+
+/// A multiple of the usual periods, and far enough ahead to cover a trip to memory.
+const LAG: usize = 64;
+
+/// The addresses that one access in the source has used lately.
+pub struct History {
+    addresses: [usize; LAG],
+    uses: usize,
+}
+
+impl History {
+    /// Of an access that has not been made yet.
+    pub const EMPTY: Self = Self {
+        addresses: [0; LAG],
+        uses: 0,
+    };
+
+    /// Records an access of `bytes` bytes, and asks for the one that it predicts.
+    #[inline(always)]
+    pub(super) fn follow(&mut self, address: usize, bytes: usize) {
+        let earlier = std::mem::replace(&mut self.addresses[self.uses % LAG], address);
+        self.uses = self.uses.wrapping_add(1);
+        let predicted = address.wrapping_add(address.wrapping_sub(earlier));
+        for line in 0..bytes.div_ceil(64).min(4) {
+            prefetch(predicted.wrapping_add(64 * line));
+        }
+        if bytes >= 64 {
+            // A host buffer need not start on a cache line.
+            prefetch(predicted.wrapping_add(bytes - 1));
+        }
+    }
+}
+
+#[inline(always)]
+fn prefetch(address: usize) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch is a hint that never faults, and every x86-64 processor has it.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T1>(std::ptr::without_provenance(address));
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
+}
