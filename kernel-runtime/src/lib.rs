@@ -6,6 +6,7 @@ extern crate self as kernel_runtime;
 mod builtins;
 mod card;
 mod check;
+mod cuda;
 mod description;
 mod device_function;
 mod diagnostic;

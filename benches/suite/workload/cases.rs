@@ -72,7 +72,7 @@ pub static ONE_BLOCK: Case = Case {
 };
 
 fn saxpy(size: Size) -> Problem {
-    saxpy_in_blocks(size.pick(1 << 16, 1 << 24), 256)
+    saxpy_in_blocks(size.pick(1 << 16, 1 << 24, 1 << 27), 256)
 }
 
 fn saxpy_in_blocks(n: usize, block: usize) -> Problem {
@@ -82,21 +82,21 @@ fn saxpy_in_blocks(n: usize, block: usize) -> Problem {
 }
 
 fn stencil(size: Size) -> Problem {
-    let n = size.pick(256, 4096);
+    let n = size.pick(256, 4096, 16384);
     problem(plane(n / 32, n / 8), plane(32, 8), |random| {
         vec![random.floats(n * n), random.floats(n * n), Length(n)]
     })
 }
 
 fn transpose(size: Size) -> Problem {
-    let n = size.pick(256, 4096);
+    let n = size.pick(256, 4096, 16384);
     problem(plane(n / 32, n / 32), plane(32, 8), |random| {
         vec![random.floats(n * n), random.floats(n * n), Length(n)]
     })
 }
 
 fn matmul(size: Size) -> Problem {
-    let n = size.pick(64, 1024);
+    let n = size.pick(64, 1024, 4096);
     problem(plane(n / 16, n / 16), plane(16, 16), |random| {
         let mut matrix = || random.floats(n * n);
         vec![matrix(), matrix(), matrix(), Length(n)]
@@ -104,43 +104,43 @@ fn matmul(size: Size) -> Problem {
 }
 
 fn reduce(size: Size) -> Problem {
-    let n = size.pick(1 << 16, 1 << 24);
+    let n = size.pick(1 << 16, 1 << 24, 1 << 27);
     problem(line(n / 256), line(256), |random| {
         vec![random.floats(n), random.floats(n / 256), Length(n)]
     })
 }
 
 fn scan(size: Size) -> Problem {
-    let n = size.pick(1 << 14, 1 << 22);
+    let n = size.pick(1 << 14, 1 << 22, 1 << 26);
     problem(line(n / 256), line(256), |random| {
         vec![random.uints(100, n), Uints(vec![0; n])]
     })
 }
 
 fn histogram(size: Size) -> Problem {
-    let n = size.pick(1 << 16, 1 << 24);
-    problem(line(64), line(256), |random| {
+    let n = size.pick(1 << 16, 1 << 24, 1 << 29);
+    problem(line(size.pick(64, 64, 1056)), line(256), |random| {
         let bytes = random.values(n, |rng| rng.u8(..));
         vec![Bytes(bytes), Uints(vec![0; 256]), Length(n)]
     })
 }
 
 fn bitonic(size: Size) -> Problem {
-    let n = size.pick(1 << 14, 1 << 22);
+    let n = size.pick(1 << 14, 1 << 22, 1 << 25);
     problem(line(n / 256), line(256), |random| {
         vec![random.uints(1 << 31, n), Uints(vec![0; n])]
     })
 }
 
 fn mandelbrot(size: Size) -> Problem {
-    let n = size.pick(64, 1024);
+    let n = size.pick(64, 1024, 8192);
     problem(plane(n / 16, n / 16), plane(16, 16), |_| {
         vec![Uints(vec![0; n * n]), Length(n), Uint(256)]
     })
 }
 
 fn nbody(size: Size) -> Problem {
-    let n = size.pick(512, 8192);
+    let n = size.pick(512, 8192, 135_168);
     problem(line(n / 256), line(256), |random| {
         let body = |rng: &mut Rng| make_float4(rng.f32(), rng.f32(), rng.f32(), rng.f32());
         let mut bodies = || Float4s(random.values(n, body));
@@ -149,7 +149,7 @@ fn nbody(size: Size) -> Problem {
 }
 
 fn spmv(size: Size) -> Problem {
-    let n = size.pick(1 << 12, 1 << 18);
+    let n = size.pick(1 << 12, 1 << 18, 1 << 22);
     problem(line(n / 256), line(256), |random| {
         let mut starts = vec![0];
         for (row, len) in random.values(n, |rng| rng.u32(..32)).iter().enumerate() {
@@ -163,15 +163,21 @@ fn spmv(size: Size) -> Problem {
 }
 
 fn softmax(size: Size) -> Problem {
-    let n = size.pick(1 << 16, 1 << 24);
+    let n = size.pick(1 << 16, 1 << 24, 1 << 27);
     problem(line(n / 1024), line(128), |random| {
         vec![random.floats(n), random.floats(n), Length(1024)]
     })
 }
 
 impl Size {
-    fn pick(self, small: usize, full: usize) -> usize {
-        if self == Self::Small { small } else { full }
+    fn pick(self, small: usize, full: usize, gpu: usize) -> usize {
+        if self == Self::Gpu {
+            gpu
+        } else if self == Self::Small {
+            small
+        } else {
+            full
+        }
     }
 }
 

@@ -30,6 +30,8 @@ pub enum Size {
     Small,
     /// For the fast path.
     Full,
+    /// Enough to fill a real GPU.
+    Gpu,
 }
 
 /// One launch's shape and arguments, the same on every run.

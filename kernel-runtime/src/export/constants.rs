@@ -3,11 +3,9 @@
 use super::code::{Code, Level, list};
 use super::library::Item;
 use super::module::{Module, in_memory_order};
+use super::text::wrapped;
 use super::ty::{Float, Int, Ty};
 use crate::description::Datum;
-
-/// The widest line of a table.
-const TABLE_WIDTH: usize = 96;
 
 /// A literal with these low bits, which is loose where a suffix would only be noise.
 pub(super) fn integer(int: Int, bits: u128) -> Code {
@@ -105,23 +103,6 @@ fn initializer(ty: &Ty, datum: &Datum) -> String {
     format!("{{{}}}", list(parts))
 }
 
-/// A long initializer, broken after commas.
-fn wrapped(initializer: &str) -> String {
-    if initializer.len() < TABLE_WIDTH / 2 {
-        return initializer.to_owned();
-    }
-    let (mut text, mut width) = ("{".to_owned(), TABLE_WIDTH);
-    for word in initializer[1..initializer.len() - 1].split(' ') {
-        if width + word.len() >= TABLE_WIDTH {
-            text.push_str("\n   ");
-            width = 3;
-        }
-        text.extend([" ", word]);
-        width += word.len() + 1;
-    }
-    text + ",\n}"
-}
-
 impl Module {
     /// Declares a constant, and returns a use of it. A scalar with no name is written in place.
     pub fn constant(&mut self, name: &'static str, ty: &Ty, datum: &Datum) -> Code {
@@ -155,7 +136,7 @@ impl Module {
             let declaration = self.declaration(ty, &name);
             let text = match literal {
                 Some(_) => format!("constexpr {declaration} = {value};"),
-                None => format!("__device__ const {declaration} = {};", wrapped(&value)),
+                None => wrapped(&format!("__device__ const {declaration} = {value};")),
             };
             self.declarations.push(Item {
                 name: name.clone(),

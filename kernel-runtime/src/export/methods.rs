@@ -103,6 +103,7 @@ fn of_integer(int: Int, name: &str) -> Option<Row> {
         "abs" | "wrapping_abs" => (&[], Same, Function("wrapping_abs")),
         "unsigned_abs" => (&[], Unsigned, Function("wrapping_abs")),
         "pow" | "wrapping_pow" => (&[U32], Same, Function("wrapping_pow")),
+        "saturating_sub" if !int.signed => (&[Same], Same, Function("sub_or_zero")),
         "abs_diff" => (&[Same], Unsigned, Helper),
         "clamp" => (&[Same, Same], Same, Helper),
         "wrapping_add_signed" => (&[Signed], Same, Helper),

@@ -32,12 +32,14 @@ pub(crate) struct Settings {
     pub launch: Option<Launch>,
 }
 
-/// A kernel that the runtime launches takes a `Status*` last, and reports its faults there.
+/// A kernel that the runtime launches takes a `LaunchStatus*` last, and reports its faults there.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Launch {
     pub checks_indices: bool,
     /// Tells this kernel's faults from those of others on its stream.
     pub number: u32,
+    /// How many blocks a multiprocessor must hold, or 0.
+    pub resident_blocks: usize,
 }
 
 /// An exported kernel.
@@ -51,7 +53,7 @@ pub(crate) struct Program {
     pub checks: Vec<Check>,
 }
 
-/// A place where a launched kernel can fault. A `Status` names it by its index.
+/// A place where a launched kernel can fault. A `LaunchStatus` names it by its index.
 #[cfg_attr(not(feature = "cuda"), allow(dead_code))]
 #[derive(Clone, Debug)]
 pub(crate) struct Check {
@@ -73,7 +75,7 @@ pub(crate) enum Phrase {
     Double,
 }
 
-/// How many words a `Status` holds for a message.
+/// How many words a `LaunchStatus` holds for a message.
 pub(crate) const MESSAGE_WORDS: usize = 4;
 
 pub(crate) fn export(facts: &Facts, settings: &Settings) -> Result<Program, Finding> {

@@ -105,3 +105,46 @@ pub(super) fn indented(lines: &[String]) -> impl Iterator<Item = String> {
         }
     })
 }
+
+/// The widest line that is left whole.
+const LINE_WIDTH: usize = 100;
+
+/// The code with each long line broken inside its outermost brackets, and after commas there.
+pub(super) fn wrapped(code: &str) -> String {
+    let lines: Vec<_> = code.lines().map(wrapped_line).collect();
+    lines.join("\n")
+}
+
+fn wrapped_line(line: &str) -> String {
+    // Text is never cut.
+    let has_text = line.replace("extern \"C\"", "").contains('"') || line.contains("//");
+    if line.len() <= LINE_WIDTH || has_text {
+        return line.to_owned();
+    }
+    let (mut open, mut cuts) = (Vec::new(), Vec::new());
+    for (at, character) in line.char_indices() {
+        match (character, &open[..]) {
+            ('(' | '{' | '[', _) => open.push(at),
+            (')' | '}' | ']', _) => drop(open.pop()),
+            (',', &[bracket]) if cuts.is_empty() => cuts.extend([bracket + 1, at + 1]),
+            (',', [_]) => cuts.push(at + 1),
+            _ => {}
+        }
+    }
+    let Some(&first) = cuts.first() else {
+        return line.to_owned();
+    };
+    let indent = " ".repeat(line.len() - line.trim_start().len() + 4);
+    let (mut text, mut width) = (line[..first].to_owned(), LINE_WIDTH);
+    cuts.push(line.len());
+    for piece in cuts.windows(2).map(|ends| &line[ends[0]..ends[1]]) {
+        if width + piece.len() > LINE_WIDTH {
+            text.extend(["\n", &indent, piece.trim_start()]);
+            width = indent.len() + piece.trim_start().len();
+        } else {
+            text.push_str(piece);
+            width += piece.len();
+        }
+    }
+    text
+}

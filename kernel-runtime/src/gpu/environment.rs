@@ -40,6 +40,7 @@ impl Environment {
         let checked = reader.get("KERNEL_CHECK", SWITCH, switch);
         let profiled = reader.get("KERNEL_PROFILE", SWITCH, switch) == Some(true);
         let settings = Settings {
+            checks_indices: true,
             checked,
             profiled,
             prints_profiles: profiled,

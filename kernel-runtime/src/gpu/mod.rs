@@ -20,9 +20,10 @@ use settings::Settings;
 pub(crate) use timeline::{Frontier, Issued, Progress, Timeline};
 
 use crate::card::Card;
+use crate::cuda;
 use crate::diagnostic::{Error, Finding, FindingKind};
 
-/// A virtual GPU: a [`Card`], and how launches run on it.
+/// A virtual GPU, or [a real one](Self::cuda): a [`Card`], and how launches run on it.
 ///
 /// A launch goes to the *current* `Gpu`: the one whose [`run`](Self::run) it is inside, or else
 /// the default. Blocks run on the current rayon pool, whatever its size. Clones are one device,
@@ -43,7 +44,7 @@ use crate::diagnostic::{Error, Finding, FindingKind};
 ///
 /// | Variable | Values | Sets |
 /// | --- | --- | --- |
-/// | `KERNEL_GPU` | a card's name, such as `gtx-460` | the default `Gpu`'s card, otherwise an H100 |
+/// | `KERNEL_GPU` | a card's name, such as `gtx-460`, or `cuda` or `cuda:1` | the default `Gpu`'s card, otherwise an H100 |
 /// | `KERNEL_CHECK` | `0`, `1` | [`checked`](Self::checked) |
 /// | `KERNEL_PROFILE` | `0`, `1` | [`profiled`](Self::profiled), and prints each table to stderr |
 /// | `KERNEL_SEED` | a whole number | [`seed`](Self::seed) |
@@ -55,8 +56,8 @@ use crate::diagnostic::{Error, Finding, FindingKind};
 #[non_exhaustive]
 pub struct Gpu {
     device: Arc<Device>,
-    /// The real GPU that `KERNEL_GPU` asked for.
-    cuda_ordinal: Option<usize>,
+    /// The real GPU that was asked for, or why `KERNEL_GPU` couldn't have it.
+    real: Option<Result<&'static cuda::Context, Error>>,
     pub(crate) settings: Settings,
 }
 
@@ -66,18 +67,55 @@ impl Gpu {
     pub fn new(card: Card) -> Self {
         Self {
             device: Arc::new(Device::new(card)),
-            cuda_ordinal: None,
+            real: None,
             settings: ENVIRONMENT.settings,
         }
+    }
+
+    /// The real GPU that CUDA numbers `ordinal`, with its own limits. It needs the feature `cuda`.
+    ///
+    /// A kernel is exported as [`cuda_source`](crate::Kernel::cuda_source) is, with checks on its
+    /// indices, and compiled by NVRTC once for each shape of block. Of the settings only
+    /// [`profiled`](Self::profiled) matters, and it takes a launch back to [`Engine::Threads`].
+    ///
+    /// Without a driver, NVRTC or that device, this fails with [`FindingKind::Cuda`].
+    ///
+    /// ```no_run
+    /// let gpu = kernel_runtime::Gpu::cuda(0)?;
+    /// println!("{}", gpu.card().name);
+    /// # Ok::<(), kernel_runtime::Error>(())
+    /// ```
+    pub fn cuda(ordinal: usize) -> Result<Self, Error> {
+        let context = cuda::Context::open(ordinal)?;
+        Ok(Self {
+            real: Some(Ok(context)),
+            ..Self::new(context.card())
+        })
+    }
+
+    /// Leaves out the checks of indices, ranges, casts and divisors on a real GPU. A virtual one
+    /// always makes them.
+    ///
+    /// # Safety
+    ///
+    /// No kernel that is launched on the result may fail any of those checks.
+    #[must_use]
+    pub unsafe fn without_bounds_checks(mut self) -> Self {
+        self.settings.checks_indices = false;
+        self
+    }
+
+    pub(crate) fn real(&self) -> Option<&'static cuda::Context> {
+        self.real.as_ref()?.as_ref().ok().copied()
     }
 
     fn from_environment() -> Self {
         match ENVIRONMENT.target {
             Target::Virtual(card) => Self::new(*card),
-            Target::Cuda { ordinal } => Self {
-                cuda_ordinal: Some(ordinal),
+            Target::Cuda { ordinal } => Self::cuda(ordinal).unwrap_or_else(|error| Self {
+                real: Some(Err(error)),
                 ..Self::new(Card::default())
-            },
+            }),
         }
     }
 
@@ -157,6 +195,7 @@ impl Gpu {
     /// Waits until all work on every stream has ended.
     pub fn synchronize(&self) -> Result<(), Error> {
         self.device.synchronized.advance();
+        self.real().map_or(Ok(()), cuda::Context::synchronize)?;
         self.ready()
     }
 
@@ -170,19 +209,17 @@ impl Gpu {
         if let Some(error) = &ENVIRONMENT.error {
             return Err(error.clone());
         }
-        let finding = if let Some(ordinal) = self.cuda_ordinal {
-            let message = format!(
-                "`KERNEL_GPU` asks for CUDA device {ordinal}, and this build runs only virtual GPUs"
-            );
-            Finding::new(FindingKind::Cuda, message)
-                .help("unset `KERNEL_GPU`, or set it to a card's name, such as `h100`")
-        } else if self.settings.engine == Some(Engine::Cuda) {
-            Finding::new(FindingKind::Cuda, "a virtual GPU can't run `Engine::Cuda`")
-                .help("choose `Engine::Threads` or `Engine::Lanes`")
-        } else {
-            return Ok(());
-        };
-        Err(finding.into())
+        match &self.real {
+            Some(Err(error)) => Err(error.clone()),
+            None if self.settings.engine == Some(Engine::Cuda) => {
+                let finding =
+                    Finding::new(FindingKind::Cuda, "a virtual GPU can't run `Engine::Cuda`");
+                Err(finding
+                    .help("choose `Engine::Threads` or `Engine::Lanes`, or use `Gpu::cuda(0)`")
+                    .into())
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Takes `bytes` of the card's memory until the reservation is dropped.

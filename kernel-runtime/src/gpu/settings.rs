@@ -14,6 +14,8 @@ pub(crate) struct Settings {
     pub seed: Option<u64>,
     pub timeout: Option<Duration>,
     pub progress: bool,
+    /// On a real GPU.
+    pub checks_indices: bool,
     /// `None` chooses for each launch.
     pub engine: Option<Engine>,
 }

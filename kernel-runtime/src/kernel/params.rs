@@ -3,6 +3,7 @@
 use std::marker::PhantomData;
 
 use super::{Mismatch, Slot};
+use crate::cuda::HostBytes;
 use crate::memory::{Data, DeviceCopy, ReadArg, Region, WriteArg};
 
 /// A kernel's parameter of type `&T`, in [`Kernel::Params`](crate::Kernel::Params).
@@ -91,6 +92,10 @@ pub trait Params: sealed::Tuple {
     /// The memory of each buffer argument, with the index of its parameter.
     #[doc(hidden)]
     fn regions<'r>(args: &'r Self::Args<'_>) -> impl Iterator<Item = (usize, &'r Region)>;
+
+    /// The bytes of each argument itself, which are a value's value.
+    #[doc(hidden)]
+    fn bytes(args: &Self::Args<'_>) -> Vec<HostBytes>;
 }
 
 mod sealed {
@@ -153,6 +158,10 @@ macro_rules! tuples {
             fn regions<'r>(_args: &'r Self::Args<'_>) -> impl Iterator<Item = (usize, &'r Region)> {
                 let regions: [Option<&Region>; $count] = [$($param::region(&_args.$index)),*];
                 regions.into_iter().enumerate().filter_map(|(index, region)| Some((index, region?)))
+            }
+
+            fn bytes(_args: &Self::Args<'_>) -> Vec<HostBytes> {
+                vec![$(HostBytes::of(&_args.$index)),*]
             }
         }
 

@@ -3,6 +3,7 @@
 mod call;
 mod exported;
 mod extent;
+mod hardware;
 mod limits;
 mod progress;
 mod report;
@@ -19,6 +20,7 @@ pub use report::Report;
 pub use stream::{Event, Stream};
 
 use crate::check::Checker;
+use crate::cuda::Argument;
 use crate::description::Facts;
 use crate::diagnostic::{Error, Finding};
 use crate::engine::{Buffer, Plan, Request, Survey, TimeLimit};
@@ -38,7 +40,9 @@ pub fn launch<P: Params, L>(
         name: definition.name,
         options: definition.options,
         survey: definition.survey(),
+        identity: definition.entry as usize,
         facts: &|| definition.facts(),
+        arguments: &|| hardware::arguments::<P>(&args),
         on_threads: &|plan| (definition.entry)(Request::Threads(plan, &args)),
         on_lanes: &|plan| (definition.entry)(Request::Lanes(plan, &args)),
     };
@@ -56,7 +60,10 @@ struct BoundKernel<'a> {
     name: &'static str,
     options: &'static Options,
     survey: Survey,
+    /// Equal only for the same code.
+    identity: usize,
     facts: &'a dyn Fn() -> Facts,
+    arguments: &'a dyn Fn() -> Vec<Argument<'a>>,
     on_threads: Run<'a>,
     on_lanes: Run<'a>,
 }
@@ -103,6 +110,10 @@ impl BoundKernel<'_> {
         if let Some(folder) = export_folder() {
             exported::save(folder, self.name, &(self.facts)(), self.options)?;
         }
+        if let Some(context) = gpu.real().filter(|_| !settings.profiles()) {
+            return self.launch_on_hardware(context, gpu, call, &accepted);
+        }
+        self.require_host_memory(call, buffers)?;
 
         let (engine, run) =
             if settings.prefers_lanes(call.debug_assertions) && self.survey.runs_on_lanes() {

@@ -5,7 +5,7 @@ use std::ops::RangeBounds;
 use std::sync::Arc;
 
 use super::allocation::Allocation;
-use super::{DeviceCopy, DeviceSlice, DeviceSliceMut, Usage};
+use super::{DeviceCopy, DeviceSlice, DeviceSliceMut, Usage, resident, zeroed};
 use crate::diagnostic::{Error, Finding, FindingKind};
 use crate::gpu::{Gpu, Reservation};
 
@@ -45,11 +45,16 @@ impl<T: DeviceCopy> DeviceBuffer<T> {
     /// card or the host has no room.
     pub fn zeroed(len: usize) -> Result<Self, Error> {
         let bytes = len as u128 * size_of::<T>() as u128;
-        let share = Gpu::current().reserve(bytes)?;
+        let gpu = Gpu::current();
+        let share = gpu.reserve(bytes)?;
+        let resident = gpu
+            .real()
+            .map(|real| real.allocate(bytes as usize))
+            .transpose()?;
         let allocation = Allocation::zeroed(len).ok_or_else(|| no_host_memory(bytes))?;
         Ok(Self {
             allocation,
-            usage: Arc::default(),
+            usage: Arc::new(Usage::new(resident)),
             _share_of_card: share,
         })
     }
@@ -75,32 +80,55 @@ impl<T: DeviceCopy> DeviceBuffer<T> {
         let mut host = Vec::new();
         host.try_reserve_exact(elements.len())
             .map_err(|_| no_host_memory(size_of_val(elements) as u128))?;
-        host.extend_from_slice(elements);
+        match &self.usage.resident {
+            Some(memory) => {
+                host.resize(elements.len(), zeroed());
+                resident::read(memory, &mut host)?;
+            }
+            None => host.extend_from_slice(elements),
+        }
         Ok(host)
     }
 
     /// Copies the buffer into `host`, which must be as long.
     pub fn copy_to_slice(&self, host: &mut [T]) -> Result<(), Error> {
-        copy("copy_to_slice", self.settled(), host)
+        same_length("copy_to_slice", self.len(), host.len())?;
+        match &self.usage.resident {
+            Some(memory) => resident::read(memory, host)?,
+            None => host.copy_from_slice(self.settled()),
+        }
+        Ok(())
     }
 
     /// Overwrites the buffer with `host`, which must be as long.
     pub fn copy_from_slice(&mut self, host: &[T]) -> Result<(), Error> {
-        copy("copy_from_slice", host, self.allocation.as_mut_slice())?;
+        same_length("copy_from_slice", host.len(), self.len())?;
+        match &self.usage.resident {
+            Some(memory) => resident::write(memory, host)?,
+            None => self.allocation.as_mut_slice().copy_from_slice(host),
+        }
         self.usage.overwrite(None);
         Ok(())
     }
 
     /// Overwrites the buffer with `other`, which must be as long.
     pub fn copy_from(&mut self, other: &Self) -> Result<(), Error> {
-        copy("copy_from", other.settled(), self.allocation.as_mut_slice())?;
+        same_length("copy_from", other.len(), self.len())?;
+        match (&self.usage.resident, &other.usage.resident) {
+            (Some(target), Some(source)) => target.copy_from(source)?,
+            (Some(target), None) => resident::write(target, other.settled())?,
+            (None, _) => other.copy_to_slice(self.allocation.as_mut_slice())?,
+        }
         self.usage.overwrite(other.usage.written());
         Ok(())
     }
 
     /// Sets every element to `value`.
     pub fn fill(&mut self, value: T) -> Result<(), Error> {
-        self.allocation.as_mut_slice().fill(value);
+        match &self.usage.resident {
+            Some(memory) => resident::fill(memory, &value)?,
+            None => self.allocation.as_mut_slice().fill(value),
+        }
         self.usage.overwrite(None);
         Ok(())
     }
@@ -144,15 +172,13 @@ impl<T> fmt::Debug for DeviceBuffer<T> {
     }
 }
 
-fn copy<T: Copy>(method: &str, source: &[T], target: &mut [T]) -> Result<(), Error> {
-    let (from, to) = (source.len(), target.len());
+fn same_length(method: &str, from: usize, to: usize) -> Result<(), Error> {
     if from != to {
         let message = format!("`{method}` can't copy {from} elements into {to}");
         return Err(Finding::new(FindingKind::OutOfBounds, message)
             .help("give the source and the target the same length")
             .into());
     }
-    target.copy_from_slice(source);
     Ok(())
 }
 

@@ -10,6 +10,7 @@ mod question;
 mod racy;
 mod ranges;
 mod region;
+mod resident;
 mod shared;
 mod subscript;
 mod usage;

@@ -12,6 +12,11 @@ use crate::description::{Answer, Form};
 pub struct Asked<'v, T: ?Sized>(pub Option<&'v T>);
 
 impl<T: ?Sized> Asked<'_, T> {
+    /// The question about the type that the closure's parameter points to.
+    pub fn pointee(_: impl FnOnce(*const T)) -> Self {
+        Self(None)
+    }
+
     /// # Safety
     ///
     /// `form` must be that of `T`, or opaque.
@@ -77,7 +82,7 @@ impl<T: DeviceCopy> StandIn for PhantomData<T> {
     const FORM: Form = T::FORM;
 }
 
-/// Carries the type of a variable out of the body.
+/// Carries the type of a variable or a callee out of the body.
 #[derive(Clone, Copy, Debug)]
 pub struct TypeSlot<S>(PhantomData<S>);
 
@@ -88,8 +93,19 @@ impl<S> TypeSlot<S> {
     /// Fixes the type. Generated code calls this only where it can't be reached.
     pub fn is(self, _stand_in: S) {}
 
+    /// Fixes the type as that of a function, which passes through.
+    #[inline(always)]
+    pub fn see(self, callee: S) -> S {
+        callee
+    }
+
+    /// The function that it has seen.
+    pub fn answer(self) -> Answer {
+        Answer::Type(Form::Opaque, type_name::<S>())
+    }
+
     /// The type, which the source calls `name`.
-    pub fn answer(self, name: &'static str) -> Answer
+    pub fn type_named(self, name: &'static str) -> Answer
     where
         S: StandIn,
     {

@@ -4,6 +4,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::{Data, DeviceCopy, Layout, Usage};
+use crate::cuda::{self, Argument, HostBytes, HostElements};
+use crate::description::Form;
 
 /// Where a buffer argument lies and what it holds.
 #[derive(Debug)]
@@ -15,6 +17,7 @@ pub struct Region {
     /// That of its `DeviceBuffer`.
     pub(crate) usage: Option<Arc<Usage>>,
     pub(crate) element: Layout,
+    pub(crate) form: &'static Form,
     /// Otherwise it is one element.
     pub(crate) is_slice: bool,
     pub(crate) writable: bool,
@@ -25,7 +28,7 @@ pub struct Region {
 impl Region {
     #[inline]
     pub(super) fn new<T: Data + ?Sized>(data: *const T, writable: bool) -> Self {
-        let (start, element) = (data.addr(), T::Element::LAYOUT);
+        let (start, element) = (data.expose_provenance(), T::Element::LAYOUT);
         let grain = element
             .grain
             .filter(|&grain| start.is_multiple_of(grain))
@@ -36,9 +39,43 @@ impl Region {
             buffer_offset: 0,
             usage: None,
             element,
+            form: &T::Element::FORM,
             is_slice: size_of_val(&data) > size_of::<usize>(),
             writable,
             grain,
+        }
+    }
+
+    /// Its `DeviceBuffer`'s memory, if that is on a real GPU.
+    #[inline]
+    pub(crate) fn resident(&self) -> Option<&cuda::Memory> {
+        self.usage.as_ref()?.resident.as_ref()
+    }
+
+    /// The argument of a launch on a real GPU.
+    pub(crate) fn for_cuda(&self) -> Argument<'_> {
+        let len = self.bytes.checked_div(self.element.size).unwrap_or(0);
+        match self.resident() {
+            Some(memory) => Argument::Resident {
+                memory,
+                offset: self.buffer_offset,
+                len,
+            },
+            None => {
+                let bytes = HostBytes {
+                    start: std::ptr::with_exposed_provenance_mut(self.start),
+                    len: self.bytes,
+                };
+                let elements = HostElements {
+                    bytes,
+                    form: *self.form,
+                    len,
+                };
+                Argument::Host {
+                    elements,
+                    writable: self.writable,
+                }
+            }
         }
     }
 

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::Ranges;
+use crate::cuda;
 use crate::diagnostic::Location;
 use crate::gpu::Issued;
 
@@ -40,7 +41,11 @@ impl Touch {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Usage(Mutex<State>);
+pub(crate) struct Usage {
+    state: Mutex<State>,
+    /// The buffer's memory, if it is on a real GPU. Its host memory then stays untouched.
+    pub resident: Option<cuda::Memory>,
+}
 
 #[derive(Debug, Default)]
 struct State {
@@ -51,8 +56,15 @@ struct State {
 }
 
 impl Usage {
+    pub fn new(resident: Option<cuda::Memory>) -> Self {
+        Self {
+            state: Mutex::default(),
+            resident,
+        }
+    }
+
     fn state(&self) -> MutexGuard<'_, State> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// The bytes that hold a value, or `None` if all do.

@@ -37,6 +37,12 @@ impl Describer<'_> {
         let prefix = segments.next().map(|segment| &segment.ident);
         let owner = match (&callee.qself, prefix) {
             (Some(qself), None) => self.ty(&qself.ty)?,
+            // rustc isn't asked about these, since a module may have the name too.
+            (None, Some(prefix)) if prefix == "f16" || prefix == "bf16" => {
+                let name = prefix.to_string();
+                quote!(T::Primitive(#name))
+            }
+            (None, Some(prefix)) if known::is_vector(prefix) => self.vector(prefix),
             (None, Some(prefix))
                 if callee.path.segments.len() == 2 && self.is_whole_type(prefix) =>
             {

@@ -184,7 +184,7 @@ impl Describer<'_> {
             && let Some(slot) = self.slots.take(variable.span())
         {
             let name = constructor.to_string();
-            let question = self.ask(&quote!(#slot.answer(#name)));
+            let question = self.ask(&quote!(#slot.type_named(#name)));
             pattern = quote!(P::Typed(&#pattern, T::Named(#question)));
         }
         Ok(quote!(S::Let(#at, #pattern, #value)))

@@ -101,8 +101,8 @@ impl<'a> Describer<'a> {
 
     pub(super) fn named_type(&mut self, ty: &Type) -> TokenStream {
         let rt = self.rt;
-        let question =
-            self.ask(&quote!(#rt::Asked::<#ty>(::core::option::Option::None).__answer()));
+        // In `::<..>`, a misspelled type would get another fix than in the body, and so a second error.
+        let question = self.ask(&quote_spanned!(Span::mixed_site()=> #rt::Asked::pointee(|_: *const #ty| ()).__answer()));
         quote!(T::Named(#question))
     }
 

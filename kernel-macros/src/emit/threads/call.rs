@@ -38,6 +38,9 @@ impl Rewriter<'_> {
         let moves_variables =
             last_name(&it.func).is_some_and(|name| name == "swap" || name == "replace");
         self.value(&mut it.func);
+        if callee == Callee::Numeric {
+            self.name_callee(it);
+        }
         let mut classes = Vec::new();
         for argument in &mut it.args {
             classes.push(if moves_variables && self.borrows_pointer(argument) {

@@ -4,10 +4,10 @@ use std::collections::{HashMap, VecDeque};
 
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
-use syn::Stmt;
+use syn::{ExprCall, Ident, Stmt};
 
 use super::{Rewriter, verbatim};
-use crate::syntax::constructed_name;
+use crate::syntax::{as_name, constructed_name};
 
 /// Slots by the token that they belong to. A `macro_rules!` may repeat one, so each has a queue.
 #[derive(Default)]
@@ -34,15 +34,7 @@ impl Rewriter<'_> {
             return None;
         };
         let (name, _) = constructed_name(local)?;
-        if self.context.in_closure || self.context.in_unknown_macro || !self.conditions.is_empty() {
-            return None;
-        }
-        let (rt, span) = (self.rt, Span::mixed_site());
-        self.type_slots += 1;
-        let slot = format_ident!("type_slot{}", self.type_slots, span = span);
-        self.preamble
-            .extend(quote!(let #slot = #rt::TypeSlot::OPEN;));
-        self.slots.add(name.span(), quote!(#slot));
+        let (slot, rt, span) = (self.type_slot(name.span())?, self.rt, Span::mixed_site());
         let probe = quote_spanned!(span=>
             #[allow(unreachable_code)]
             if false {
@@ -51,5 +43,33 @@ impl Rewriter<'_> {
             }
         );
         Some(Stmt::Expr(verbatim(probe), None))
+    }
+
+    /// Shows which function `erff` or `rsqrtf` is, since the user may have one of that name.
+    pub(super) fn name_callee(&mut self, call: &mut ExprCall) {
+        let is_math = as_name(&call.func).is_some_and(|name| name == "erff" || name == "rsqrtf");
+        if let Some(slot) = is_math
+            .then(|| self.type_slot(call.paren_token.span.join()))
+            .flatten()
+        {
+            let callee = &call.func;
+            *call.func = verbatim(quote!(#slot.see(#callee)));
+        }
+    }
+
+    /// `None` where the slot would be captured, or might never get a type.
+    fn type_slot(&mut self, token: Span) -> Option<Ident> {
+        if self.context.in_closure || self.context.in_unknown_macro || !self.conditions.is_empty() {
+            return None;
+        }
+        self.type_slots += 1;
+        let (rt, slot) = (
+            self.rt,
+            format_ident!("type_slot{}", self.type_slots, span = Span::mixed_site()),
+        );
+        self.preamble
+            .extend(quote!(let #slot = #rt::TypeSlot::OPEN;));
+        self.slots.add(token, quote!(#slot));
+        Some(slot)
     }
 }

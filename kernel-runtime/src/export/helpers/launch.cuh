@@ -1,8 +1,8 @@
 // The checks of a kernel that the runtime launches. `library.rs` says how this file is read.
 
-//@ Status
-// The first fault on a stream, as `cuda/status.rs` reads it, and the stream's grid barrier.
-struct Status {
+//@ LaunchStatus
+// The first fault on a stream, as `cuda/real/status.rs` reads it, and the stream's grid barrier.
+struct LaunchStatus {
     unsigned long long check;
     unsigned long long words[4];
     unsigned block[3], thread[3];
@@ -18,10 +18,10 @@ struct Status {
 
 //@ leave_with_fault
 [[noreturn]] __device__ __forceinline__ void leave_with_fault(
-    Status* status, unsigned long long check, unsigned long long a = 0, unsigned long long b = 0,
+    LaunchStatus* status, unsigned long long check, unsigned long long a = 0, unsigned long long b = 0,
     unsigned long long c = 0, unsigned long long d = 0) {
     if (atomicCAS(&status->check, 0, check) == 0) {
-        volatile Status* fault = status;
+        volatile LaunchStatus* fault = status;
         fault->words[0] = a, fault->words[1] = b, fault->words[2] = c, fault->words[3] = d;
         fault->block[0] = blockIdx.x, fault->block[1] = blockIdx.y, fault->block[2] = blockIdx.z;
         fault->thread[0] = threadIdx.x, fault->thread[1] = threadIdx.y, fault->thread[2] = threadIdx.z;
@@ -31,39 +31,39 @@ struct Status {
 
 //@ leave_after_fault
 // Frees a thread that may be waiting for one that has left.
-__device__ __forceinline__ void leave_after_fault(Status* status, unsigned turns) {
+__device__ __forceinline__ void leave_after_fault(LaunchStatus* status, unsigned turns) {
     if (turns % 1024 == 0 && load_volatile(&status->check) != 0) leave_kernel();
 }
 
 //@ launched_grid_sync
-__device__ inline void launched_grid_sync(Status* status) {
+__device__ inline void launched_grid_sync(LaunchStatus* status) {
     unsigned turns = 0;
     meet_grid(&status->arrived, [&] { leave_after_fault(status, ++turns); });
 }
 
 //@ checked_index
 __device__ __forceinline__ size_t checked_index(
-    Status* status, unsigned long long check, size_t index, size_t len) {
+    LaunchStatus* status, unsigned long long check, size_t index, size_t len) {
     if (__builtin_expect(index >= len, 0)) leave_with_fault(status, check, index, len);
     return index;
 }
 
 //@ check_range
 __device__ __forceinline__ void check_range(
-    Status* status, unsigned long long check, size_t from, size_t to, size_t len) {
+    LaunchStatus* status, unsigned long long check, size_t from, size_t to, size_t len) {
     if (from > to || to > len) leave_with_fault(status, check, from, to, len);
 }
 
 //@ check_equal
 __device__ __forceinline__ void check_equal(
-    Status* status, unsigned long long check, size_t one, size_t other) {
+    LaunchStatus* status, unsigned long long check, size_t one, size_t other) {
     if (one != other) leave_with_fault(status, check, one, other);
 }
 
 //@ check_cast
 template <class T>
 __device__ __forceinline__ void check_cast(
-    Status* status, unsigned long long check, const void* start, size_t bytes) {
+    LaunchStatus* status, unsigned long long check, const void* start, size_t bytes) {
     const size_t askew = (size_t)start % alignof(T), over = bytes % sizeof(T);
     if (askew != 0 || over != 0) leave_with_fault(status, check, bytes, askew, over);
 }
@@ -71,7 +71,7 @@ __device__ __forceinline__ void check_cast(
 //@ checked_nonzero
 template <class T>
 __device__ __forceinline__ T checked_nonzero(
-    Status* status, unsigned long long check, T value) {
+    LaunchStatus* status, unsigned long long check, T value) {
     if (value == 0) leave_with_fault(status, check);
     return value;
 }
@@ -79,7 +79,7 @@ __device__ __forceinline__ T checked_nonzero(
 //@ checked_not_local
 template <class T>
 __device__ __forceinline__ T* checked_not_local(
-    Status* status, unsigned long long check, T* place) {
+    LaunchStatus* status, unsigned long long check, T* place) {
     if (__isLocal(place)) leave_with_fault(status, check);
     return place;
 }

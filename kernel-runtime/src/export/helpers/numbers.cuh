@@ -4,16 +4,16 @@
 constexpr size_t WARP_SIZE = 32;
 
 //@ F32_INFINITY
-constexpr float F32_INFINITY = __builtin_huge_valf();
+constexpr float F32_INFINITY = __builtin_bit_cast(float, 0x7f800000);
 
 //@ F64_INFINITY
-constexpr double F64_INFINITY = __builtin_huge_val();
+constexpr double F64_INFINITY = __builtin_bit_cast(double, 0x7ff0000000000000);
 
 //@ F32_NAN
-constexpr float F32_NAN = __builtin_nanf("");
+constexpr float F32_NAN = __builtin_bit_cast(float, 0x7fc00000);
 
 //@ F64_NAN
-constexpr double F64_NAN = __builtin_nan("");
+constexpr double F64_NAN = __builtin_bit_cast(double, 0x7ff8000000000000);
 
 //@ has_sign
 template <class T>
@@ -139,6 +139,10 @@ __device__ T saturating_sub(T a, T b) {
     if (!difference.overflowed) return difference.value;
     return is_negative(b) ? largest_of<T>() : smallest_of<T>();
 }
+
+//@ sub_or_zero
+template <class T>
+__device__ T sub_or_zero(T a, T b) { return a > b ? T(a - b) : T(0); }
 
 //@ saturating_mul
 template <class T>

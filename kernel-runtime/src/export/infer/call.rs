@@ -102,7 +102,9 @@ impl Inference<'_> {
                 let ty = self.operand(receiver)?;
                 return self.numeric(expr, call, &ty);
             }
-            (None, "" | "kernel_runtime", "rsqrtf" | "erff", [value]) => {
+            (None, "" | "kernel_runtime", "rsqrtf" | "erff", [value])
+                if self.is_the_runtimes(call) =>
+            {
                 self.expect(value, &Ty::F32)?;
                 (Meaning::Math, Ty::F32)
             }
@@ -121,6 +123,16 @@ impl Inference<'_> {
         };
         self.mean(expr, meaning);
         Ok(output)
+    }
+
+    fn is_the_runtimes(&self, call: &Call) -> bool {
+        match call
+            .callee
+            .and_then(|question| self.facts.answers.get(&question))
+        {
+            Some(Answer::Type(_, path)) => path.starts_with("kernel_runtime::"),
+            _ => true,
+        }
     }
 
     fn fields(&mut self, ty: Ty, values: &'static [Expr]) -> Inferred<(Meaning, Ty)> {

@@ -229,7 +229,9 @@ impl Inference<'_> {
     /// Iterators give values where Rust's give references, so a value and a reference to it mix.
     fn coerce(&mut self, found: &Ty, wanted: &Ty) -> Inferred<()> {
         match (self.unknowns.resolve(found), self.unknowns.resolve(wanted)) {
-            (found @ Ty::Pointer { .. }, wanted @ (Ty::Pointer { .. } | Ty::Open(_))) => {
+            (found @ Ty::Pointer { .. }, wanted @ (Ty::Pointer { .. } | Ty::Open(_)))
+                if !self.unknowns.is_number(&wanted) =>
+            {
                 self.unify(&found, &wanted)
             }
             (found @ Ty::Open(_), wanted) if !self.unknowns.is_number(&found) => {

@@ -150,7 +150,7 @@ impl Writer<'_> {
             "enumerate" => Source::Enumerated(inner),
             "skip" => {
                 let skipped = size(self.kept_argument(&call.args[1], "skipped"));
-                count = Code::call("saturating_sub", [&all, &skipped]);
+                count = Code::call("sub_or_zero", [&all, &skipped]);
                 Source::Skipped(inner, skipped)
             }
             "take" => {

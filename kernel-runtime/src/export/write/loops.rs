@@ -3,7 +3,7 @@
 use super::control::{Destination, Target};
 use super::value::{Value, counting_head};
 use super::{STATUS, Writer, braced, pattern};
-use crate::description::tree::{Expr, Header, Kind, Loop, Pattern, Range};
+use crate::description::tree::{Expr, Header, Kind, Loop, Pattern, Range, VariableId};
 use crate::export::code::Code;
 use crate::export::infer::Effects;
 use crate::export::ty::{Int, Ty};
@@ -45,6 +45,11 @@ impl Writer<'_> {
         let Header::For(pattern, values) = &it.header else {
             return self.open_loop(it, effects, destination);
         };
+        if let (Kind::Array([_, ..]), Some(id)) = (&values.2, pattern::only_variable(pattern))
+            && self.typed.variables[id].is_scalar()
+        {
+            return self.listed_loop(it, id, values);
+        }
         match (walk(values), self.ty(values)) {
             (Some((range, walk)), Ty::Iterator(item))
                 if matches!(**item, Ty::Int(Int { bits: ..=64, .. })) =>
@@ -53,7 +58,7 @@ impl Writer<'_> {
             }
             _ => {
                 let sequence = self.sequence(values);
-                let index = Code::atom(self.fresh_name("k", true));
+                let index = self.fresh_counter();
                 self.repeat(it, &Destination::Discard, |writer| {
                     let item = writer.item(&sequence, &index);
                     writer.bind(pattern, item, &sequence.item);
@@ -62,6 +67,26 @@ impl Writer<'_> {
                 self.visible.pop();
             }
         }
+    }
+
+    /// `for variable in [a, b, c]`
+    fn listed_loop(&mut self, it: &'static Loop, id: VariableId, values: &'static Expr) {
+        let (variable, list) = (&self.tree.variables[id], self.value(values));
+        let list = self
+            .declare(
+                &format!("{}s", variable.name),
+                self.ty(values),
+                Some(list),
+                true,
+            )
+            .code();
+        let name = self.fresh_name(variable.name, !variable.mutable);
+        let declaration = self.module.declaration(&self.typed.variables[id], &name);
+        self.variables[id] = Value::One(Code::atom(name));
+        self.repeat(it, &Destination::Discard, |_| {
+            format!("for ({declaration} : {list})")
+        });
+        self.visible.pop();
     }
 
     /// `loop` or `while`.

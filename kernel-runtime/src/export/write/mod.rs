@@ -32,9 +32,6 @@ use crate::diagnostic::{Finding, Spot};
 /// The parameter through which a launched kernel reports a fault.
 const STATUS: &str = "launch_status";
 
-/// The widest signature that stays on one line.
-const LINE_WIDTH: usize = 100;
-
 struct Local {
     name: String,
     /// Whether it keeps its first value.
@@ -157,7 +154,7 @@ impl<'a> Writer<'a> {
             .flat_map(|param| param.declarations.clone())
             .collect();
         if self.module.settings.launch.is_some() {
-            declarations.push(format!("Status* {STATUS}"));
+            declarations.push(format!("LaunchStatus* {STATUS}"));
             if role == Role::Kernel {
                 self.assume_block_shape();
             }
@@ -174,20 +171,23 @@ impl<'a> Writer<'a> {
         }
         let head = match (role, self.module.settings.max_threads) {
             (Role::Kernel, Some(threads)) => {
-                format!("extern \"C\" __global__ void __launch_bounds__({threads}) {name}")
+                let blocks = self
+                    .module
+                    .settings
+                    .launch
+                    .map(|launch| launch.resident_blocks)
+                    .filter(|&blocks| blocks > 0);
+                let bounds = list([threads].into_iter().chain(blocks));
+                format!("extern \"C\" __global__ void __launch_bounds__({bounds}) {name}")
             }
             (Role::Kernel, None) => format!("extern \"C\" __global__ void {name}"),
             (Role::Device, _) => {
                 format!("__device__ {} {name}", self.module.passed_as(&self.output))
             }
         };
-        let mut signature = format!("{head}({})", list(&declarations));
-        if signature.len() > LINE_WIDTH {
-            let params = params_on_lines(&declarations);
-            signature = format!("{head}(\n{params})");
-        }
+        let signature = format!("{head}({})", list(&declarations));
         lines.push(braced(&signature, &self.lines));
-        (takes_length, lines.join("\n"))
+        (takes_length, text::wrapped(&lines.join("\n")))
     }
 
     /// Lets the compiler drop the checks that the block's shape settles.
@@ -304,18 +304,4 @@ impl<'a> Writer<'a> {
             .get_or_insert_with(|| unsupported(self.at, construct, fix));
         Value::Nothing
     }
-}
-
-/// The declarations, filling indented lines.
-fn params_on_lines(declarations: &[String]) -> String {
-    let mut lines: Vec<String> = Vec::new();
-    for declaration in declarations {
-        match lines.last_mut() {
-            Some(line) if line.len() + declaration.len() + 6 <= LINE_WIDTH => {
-                line.extend([", ", declaration])
-            }
-            _ => lines.push(format!("    {declaration}")),
-        }
-    }
-    lines.join(",\n")
 }

@@ -397,9 +397,24 @@ impl Writer<'_> {
         }
     }
 
+    /// A name for a loop's index that none of the user's variables has.
+    pub(super) fn fresh_counter(&mut self) -> Code {
+        let is_free = |name: &&str| {
+            self.tree
+                .variables
+                .iter()
+                .all(|variable| variable.name != *name)
+        };
+        let name = ["k", "i", "j", "n"]
+            .into_iter()
+            .find(is_free)
+            .unwrap_or("index");
+        Code::atom(self.fresh_name(name, true))
+    }
+
     /// Emits a loop from 0 to `count`.
     pub(super) fn count_to(&mut self, count: &Code, body: impl FnOnce(&mut Self, &Code)) {
-        let index = Code::atom(self.fresh_name("k", true));
+        let index = self.fresh_counter();
         self.block(&counting_head(&index, count), |writer| body(writer, &index));
         self.visible.pop();
     }

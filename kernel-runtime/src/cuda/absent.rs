@@ -1,0 +1,90 @@
+//! The backend of a build without the feature `cuda`.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::{HostBytes, HostElements, Job};
+use crate::card::Card;
+use crate::diagnostic::{Finding, FindingKind};
+
+#[derive(Debug)]
+pub(crate) enum Context {}
+#[derive(Debug)]
+pub(crate) enum Memory {}
+#[derive(Debug)]
+pub(crate) enum Queue {}
+#[derive(Debug)]
+pub(crate) enum Marker {}
+
+type Outcome<T = ()> = Result<T, Finding>;
+
+impl Context {
+    pub fn open(ordinal: usize) -> Outcome<&'static Self> {
+        let message =
+            format!("can't open CUDA device {ordinal}: this build runs only virtual GPUs");
+        Err(Finding::new(FindingKind::Cuda, message)
+            .help("turn on the feature `cuda` of `kernel-runtime`"))
+    }
+
+    pub fn card(&self) -> Card {
+        match *self {}
+    }
+
+    pub fn allocate(&self, _: usize) -> Outcome<Memory> {
+        match *self {}
+    }
+
+    pub fn queue(&self) -> Outcome<Arc<Queue>> {
+        match *self {}
+    }
+
+    pub fn synchronize(&self) -> Outcome {
+        match *self {}
+    }
+
+    pub unsafe fn launch(&self, _: &Job<'_>) -> Outcome<Duration> {
+        match *self {}
+    }
+}
+
+impl Memory {
+    pub unsafe fn read(&self, _: HostElements) -> Outcome {
+        match *self {}
+    }
+
+    pub unsafe fn write(&self, _: HostBytes) -> Outcome {
+        match *self {}
+    }
+
+    pub fn copy_from(&self, _: &Self) -> Outcome {
+        match *self {}
+    }
+
+    pub unsafe fn fill(&self, _: HostBytes) -> Outcome {
+        match *self {}
+    }
+}
+
+impl Queue {
+    pub fn record(&self) -> Outcome<Marker> {
+        match *self {}
+    }
+
+    pub fn wait(&self, _: &Marker) -> Outcome {
+        match *self {}
+    }
+
+    pub fn finish(&self) -> Outcome {
+        match *self {}
+    }
+}
+
+impl Marker {
+    pub fn synchronize(&self) -> Outcome {
+        match *self {}
+    }
+
+    pub fn seconds_since(&self, _: &Self) -> Outcome<f64> {
+        match *self {}
+    }
+}

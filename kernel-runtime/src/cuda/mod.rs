@@ -1,0 +1,78 @@
+//! Real GPUs, through the CUDA driver and NVRTC, which are loaded when they are first needed.
+//!
+//! Without the feature `cuda` the types are still here, and none of them can be made.
+
+#[cfg(not(feature = "cuda"))]
+mod absent;
+#[cfg(feature = "cuda")]
+mod real;
+
+#[cfg(not(feature = "cuda"))]
+pub(crate) use absent::{Context, Marker, Memory, Queue};
+#[cfg(feature = "cuda")]
+pub(crate) use real::{Context, Marker, Memory, Queue};
+
+use std::sync::Arc;
+
+use crate::description::{Facts, Form};
+use crate::diagnostic::Location;
+use crate::dim3::Dim3;
+use crate::export::Settings;
+
+/// A launch that is within the card's limits.
+#[cfg_attr(not(feature = "cuda"), expect(dead_code))]
+pub(crate) struct Job<'a> {
+    pub name: &'static str,
+    /// Equal only for launches of the same code.
+    pub identity: usize,
+    pub facts: &'a dyn Fn() -> Facts,
+    pub settings: Settings,
+    pub checks_indices: bool,
+    pub location: &'static Location,
+    pub grid: Dim3,
+    pub block: Dim3,
+    pub dynamic_shared_bytes: usize,
+    pub arguments: Vec<Argument<'a>>,
+    pub queue: Option<&'a Arc<Queue>>,
+}
+
+#[cfg_attr(not(feature = "cuda"), expect(dead_code))]
+pub(crate) enum Argument<'a> {
+    Value(HostBytes),
+    /// It is copied in, and out again if it is writable.
+    Host {
+        elements: HostElements,
+        writable: bool,
+    },
+    Resident {
+        memory: &'a Memory,
+        offset: usize,
+        len: usize,
+    },
+}
+
+/// Host memory that is lent to a call.
+#[cfg_attr(not(feature = "cuda"), expect(dead_code))]
+#[derive(Clone, Copy)]
+pub struct HostBytes {
+    pub(crate) start: *mut u8,
+    pub(crate) len: usize,
+}
+
+impl HostBytes {
+    pub(crate) fn of<T: ?Sized>(value: &T) -> Self {
+        Self {
+            start: std::ptr::from_ref(value).cast_mut().cast(),
+            len: size_of_val(value),
+        }
+    }
+}
+
+/// Host memory that holds `len` values of one form.
+#[cfg_attr(not(feature = "cuda"), expect(dead_code))]
+#[derive(Clone, Copy)]
+pub(crate) struct HostElements {
+    pub bytes: HostBytes,
+    pub form: Form,
+    pub len: usize,
+}

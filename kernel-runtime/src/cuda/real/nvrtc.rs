@@ -1,0 +1,152 @@
+//! Compiling exported source.
+
+use std::ffi::{CString, c_char};
+
+use cudarc::nvrtc::sys::{self, nvrtcProgram, nvrtcResult};
+
+use super::Outcome;
+use crate::diagnostic::{Finding, FindingKind};
+
+/// Older ones lack functions that are used here, on which cudarc would panic.
+const OLDEST: i32 = 12;
+
+const INSTALL: &str = "install the CUDA 13 toolkit, or `pip install nvidia-cuda-nvrtc` and add its `nvidia/cu13/lib` to `LD_LIBRARY_PATH`";
+
+pub(super) fn require() -> Outcome {
+    let (mut major, mut minor) = (0, 0);
+    // SAFETY: loading NVIDIA's library runs nothing but its own set-up, and every version has
+    // `nvrtcVersion`, which writes two integers.
+    let is_loaded = unsafe {
+        sys::is_culib_present()
+            && sys::nvrtcVersion(&raw mut major, &raw mut minor) == nvrtcResult::NVRTC_SUCCESS
+    };
+    let message = match major {
+        _ if !is_loaded => "can't load NVRTC, CUDA's run-time compiler, `libnvrtc`".to_owned(),
+        ..OLDEST => format!("NVRTC {major}.{minor} is too old"),
+        _ => return Ok(()),
+    };
+    Err(Finding::new(FindingKind::Cuda, message).help(INSTALL))
+}
+
+/// Machine code, since a driver refuses the PTX of a newer NVRTC. [`require`] must have succeeded.
+pub(super) fn cubin(
+    source: &str,
+    kernel: &str,
+    (major, minor): (u32, u32),
+    fast_math: bool,
+) -> Outcome<Vec<u8>> {
+    let architecture = format!("--gpu-architecture=sm_{major}{minor}");
+    let mut options = vec![architecture.as_str(), "--std=c++17", "--disable-warnings"];
+    options.extend(if fast_math {
+        &["--use_fast_math", "--ftz=false"][..]
+    } else {
+        &["--fmad=false"]
+    });
+    options.extend(source.contains("__int128").then_some("--device-int128"));
+    let text = |text: &str| CString::new(text).unwrap_or_default();
+    let (source, options): (_, Vec<_>) = (text(source), options.into_iter().map(text).collect());
+    let options: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
+
+    let mut program = std::ptr::null_mut();
+    // SAFETY: the strings outlive the calls, and the program is used only until it is destroyed.
+    let (result, log, cubin) = unsafe {
+        let none = std::ptr::null();
+        sys::nvrtcCreateProgram(
+            &raw mut program,
+            source.as_ptr(),
+            c"kernel.cu".as_ptr(),
+            0,
+            none,
+            none,
+        );
+        let result = sys::nvrtcCompileProgram(program, options.len() as i32, options.as_ptr());
+        let log = output(
+            program,
+            sys::nvrtcGetProgramLogSize,
+            sys::nvrtcGetProgramLog,
+        );
+        let cubin = output(program, sys::nvrtcGetCUBINSize, sys::nvrtcGetCUBIN);
+        sys::nvrtcDestroyProgram(&raw mut program);
+        (result, log, cubin)
+    };
+    if result == nvrtcResult::NVRTC_SUCCESS && !cubin.is_empty() {
+        return Ok(cubin);
+    }
+    Err(Finding::new(FindingKind::Cuda, format!("NVRTC can't compile kernel `{kernel}`: {result:?}"))
+        .note(String::from_utf8_lossy(&log).trim_end_matches(['\0', '\n']))
+        .help("see that NVRTC knows this GPU; if it does, the export is at fault, so please report it with `cuda_source()`"))
+}
+
+/// One of a program's results; empty if it has none.
+///
+/// # Safety
+///
+/// `get` must write no more bytes than `size` says.
+unsafe fn output(
+    program: nvrtcProgram,
+    size: unsafe fn(nvrtcProgram, *mut usize) -> nvrtcResult,
+    get: unsafe fn(nvrtcProgram, *mut c_char) -> nvrtcResult,
+) -> Vec<u8> {
+    let mut len = 0;
+    // SAFETY: the caller's promise.
+    unsafe {
+        if size(program, &raw mut len) != nvrtcResult::NVRTC_SUCCESS || len == 0 {
+            return Vec::new();
+        }
+        let mut bytes = vec![0; len];
+        get(program, bytes.as_mut_ptr().cast());
+        bytes
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::export::{Launch, Settings, export};
+    use crate::kernel::StartKernelsWithTheLaunchMacro;
+    use crate::prelude::*;
+
+    #[device]
+    fn count(total: &mut u32, words: &[u32]) {
+        while atomicAdd(total, words[0] / words[1]) < 9 {}
+    }
+
+    /// Has every check.
+    #[kernel(cooperative)]
+    fn checks(bytes: &mut [u8], total: &mut u32) {
+        bytes[..2].copy_from_slice(&[1, 2]);
+        count(total, bytes.cast::<u32>());
+        grid_sync();
+        assert!(*total > 0, "{} {}", 0.5, true);
+    }
+
+    #[test]
+    #[ignore = "needs NVRTC"]
+    fn the_source_of_a_launch_compiles_and_a_wrong_one_is_an_error() {
+        require().unwrap();
+        let definition = checks(StartKernelsWithTheLaunchMacro);
+        for checks_indices in [true, false] {
+            let launch = Some(Launch {
+                checks_indices,
+                number: 1,
+                resident_blocks: 2,
+            });
+            let block = Some(Dim3 { x: 64, y: 1, z: 1 });
+            let settings = Settings {
+                launch,
+                block,
+                max_threads: Some(64),
+                ..definition.options.for_export()
+            };
+            let program = export(&definition.facts(), &settings).unwrap();
+            assert_eq!(program.source.contains("checked_index"), checks_indices);
+            assert!(
+                cubin(&program.source, "checks", (9, 0), checks_indices)
+                    .unwrap()
+                    .starts_with(b"\x7fELF")
+            );
+        }
+        let error = cubin("int x = missing;", "wrong", (9, 0), false).unwrap_err();
+        assert!(error.kind() == FindingKind::Cuda && error.to_string().contains("missing"));
+    }
+}

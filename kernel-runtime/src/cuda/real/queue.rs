@@ -1,0 +1,148 @@
+//! Streams and events on a real device.
+
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use cudarc::driver::sys::{self, CUevent_st, CUstream_flags, CUstream_st};
+
+use super::status::Status;
+use super::{Context, Handle, Memory, Outcome, check, lock};
+
+const RUNNING: &str = "running a kernel";
+
+/// A stream, and the [`Status`] in which its kernels report.
+#[derive(Debug)]
+pub(crate) struct Queue {
+    pub(super) stream: Handle<CUstream_st>,
+    pub(super) status: Memory,
+    /// Held to launch or to finish, so that no kernel starts while the status is being reset.
+    turn: Mutex<()>,
+}
+
+/// An event.
+#[derive(Debug)]
+pub(crate) struct Marker {
+    context: &'static Context,
+    event: Handle<CUevent_st>,
+}
+
+impl Queue {
+    pub(super) fn new(context: &'static Context) -> Outcome<Self> {
+        let status = context.allocate(size_of::<Status>())?;
+        let flags = CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
+        // SAFETY: it writes one handle.
+        let stream = Handle::new("creating a stream", |handle| unsafe {
+            sys::cuStreamCreate(handle, flags)
+        })?;
+        Ok(Self {
+            stream,
+            status,
+            turn: Mutex::default(),
+        })
+    }
+
+    pub(super) fn context(&self) -> &'static Context {
+        self.status.context
+    }
+
+    pub(super) fn take_turn(&self) -> MutexGuard<'_, ()> {
+        lock(&self.turn)
+    }
+
+    pub fn record(&self) -> Outcome<Marker> {
+        let (context, recording) = (self.context(), "recording an event");
+        context.enter()?;
+        // SAFETY: it writes one handle.
+        let event = Handle::new(recording, |handle| unsafe { sys::cuEventCreate(handle, 0) })?;
+        let marker = Marker { context, event };
+        // SAFETY: both handles are alive.
+        check(
+            unsafe { sys::cuEventRecord(marker.event.0, self.stream.0) },
+            recording,
+        )?;
+        Ok(marker)
+    }
+
+    pub fn wait(&self, marker: &Marker) -> Outcome {
+        self.context().enter()?;
+        // SAFETY: both handles are alive.
+        check(
+            unsafe { sys::cuStreamWaitEvent(self.stream.0, marker.event.0, 0) },
+            "waiting for an event",
+        )
+    }
+
+    /// Waits for the work so far.
+    pub(super) fn drain(&self) -> Outcome {
+        self.context().enter()?;
+        // SAFETY: the handle is alive.
+        check(unsafe { sys::cuStreamSynchronize(self.stream.0) }, RUNNING)
+    }
+
+    /// Waits for the work so far, and returns its first fault, once.
+    pub fn finish(&self) -> Outcome {
+        let (_turn, mut status) = (self.take_turn(), Status::default());
+        self.context().enter()?;
+        // SAFETY: the memory holds a `Status`, any bytes are one, and the copy ends before it moves.
+        let copied = unsafe {
+            sys::cuMemcpyDtoHAsync_v2(
+                (&raw mut status).cast(),
+                self.status.address,
+                size_of::<Status>(),
+                self.stream.0,
+            )
+        };
+        self.drain()?;
+        check(copied, RUNNING)?;
+        match status.fault() {
+            Some(fault) => self.status.clear().and(Err(fault)),
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn finish_all(queues: &[Arc<Self>]) -> Outcome {
+        let outcomes: Vec<_> = queues.iter().map(|queue| queue.finish()).collect();
+        outcomes.into_iter().collect()
+    }
+}
+
+impl Drop for Queue {
+    fn drop(&mut self) {
+        // Its kernels must be done with the status before that is freed.
+        if self.drain().is_ok() {
+            // SAFETY: it is destroyed only here.
+            unsafe { sys::cuStreamDestroy_v2(self.stream.0) };
+        }
+    }
+}
+
+impl Marker {
+    pub fn synchronize(&self) -> Outcome {
+        self.context.enter()?;
+        // SAFETY: the handle is alive.
+        check(unsafe { sys::cuEventSynchronize(self.event.0) }, RUNNING)
+    }
+
+    /// Waits for both. The result is negative if `earlier` was reached later.
+    pub fn seconds_since(&self, earlier: &Self) -> Outcome<f64> {
+        earlier.synchronize()?;
+        self.synchronize()?;
+        let mut milliseconds = 0.0;
+        // SAFETY: both handles are alive, and it writes one float.
+        check(
+            unsafe {
+                sys::cuEventElapsedTime_v2(&raw mut milliseconds, earlier.event.0, self.event.0)
+            },
+            "timing two events",
+        )?;
+        Ok(f64::from(milliseconds) / 1e3)
+    }
+}
+
+impl Drop for Marker {
+    fn drop(&mut self) {
+        if self.context.enter().is_ok() {
+            // SAFETY: it is destroyed only here, and the driver keeps it for those that wait on it.
+            unsafe { sys::cuEventDestroy_v2(self.event.0) };
+        }
+    }
+}

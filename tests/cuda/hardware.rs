@@ -1,0 +1,245 @@
+//! The interface on a real GPU, and what happens without one.
+
+use kernel_runtime::prelude::*;
+use kernel_runtime::{Engine, Error, FindingKind};
+
+fn on_gpu(test: impl FnOnce() -> Result<(), Error>) {
+    Gpu::cuda(0).unwrap().run(test).unwrap();
+}
+
+/// The line of this file that the error points at.
+fn blamed(error: &Error) -> &'static str {
+    let line = error.findings()[0].sites()[0].line as usize;
+    include_str!("hardware.rs")
+        .lines()
+        .nth(line - 1)
+        .unwrap()
+        .trim()
+}
+
+#[kernel]
+fn add(amount: u32, data: &mut [u32]) {
+    data[blockIdx.x * blockDim.x + threadIdx.x] += amount;
+}
+
+#[test]
+fn a_device_that_cannot_be_had_is_an_error_with_a_fix() {
+    let error = Gpu::cuda(usize::MAX).unwrap_err();
+    assert_eq!(error.kind(), FindingKind::Cuda);
+    let fixes = [
+        "the feature `cuda`",
+        "install an NVIDIA driver",
+        "pip install",
+        "nvidia-smi",
+    ];
+    assert!(
+        fixes.iter().any(|fix| error.to_string().contains(fix)),
+        "{error}"
+    );
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn host_memory_is_copied_and_buffers_stay() {
+    on_gpu(|| {
+        let mut host = [1; 64];
+        let report = launch!(add<<<2, 16>>>(2, &mut host[32..]))?;
+        assert_eq!((report.engine(), host[31], host[32]), (Engine::Cuda, 1, 3));
+
+        let (mut buffer, mut other) =
+            (DeviceBuffer::zeroed(7)?, DeviceBuffer::from_slice(&[9; 7])?);
+        launch!(add<<<1, 3>>>(5, buffer.slice_mut(4..)))?;
+        assert_eq!(buffer.to_vec()?, [0, 0, 0, 0, 5, 5, 5]);
+        other.copy_from(&buffer)?;
+        buffer.fill(8)?;
+        assert_eq!((buffer.to_vec()?, other.to_vec()?[4]), (vec![8; 7], 5));
+        assert!(DeviceBuffer::<u32>::from_slice(&[])?.to_vec()?.is_empty());
+        assert_eq!(
+            DeviceBuffer::<u8>::zeroed(1 << 50).unwrap_err().kind(),
+            FindingKind::OutOfResources
+        );
+
+        let elsewhere = Gpu::new(Card::H100).run(|| launch!(add<<<1, 1>>>(1, &mut buffer)));
+        assert_eq!(
+            elsewhere.unwrap_err().kind(),
+            FindingKind::InvalidConfiguration
+        );
+        Ok(())
+    });
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn structs_and_arrays_keep_their_layout() {
+    #[derive(Clone, Copy, Debug, DeviceCopy, PartialEq)]
+    struct Padded {
+        flag: bool,
+        wide: f64,
+        short: i16,
+    }
+    #[kernel]
+    fn merge(byte: u8, base: Padded, steps: [i16; 3], out: &mut [Padded]) {
+        out[threadIdx.x].wide += base.wide * byte as f64;
+        out[threadIdx.x].short = base.short + steps[threadIdx.x];
+        out[threadIdx.x].flag ^= base.flag;
+    }
+    on_gpu(|| {
+        let base = Padded {
+            flag: true,
+            wide: 0.5,
+            short: -3,
+        };
+        let mut out = [base; 3];
+        launch!(merge<<<1, 3>>>(4, base, [1, 2, 30], &mut out))?;
+        assert_eq!(
+            out[2],
+            Padded {
+                flag: false,
+                wide: 2.5,
+                short: 27
+            }
+        );
+        Ok(())
+    });
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_fault_names_its_line_and_leaves_the_device_working() {
+    #[kernel]
+    fn faulty(way: u32, data: &mut [u32]) {
+        match way {
+            0 => data[0] = 7 / (data[1] - 1),
+            1 => assert!(data[0] > 1, "{}% of {}", -2, 0.1_f32),
+            2 => data[0] = data[1..].cast::<uint2>()[0].x,
+            _ => data[0] = data[3..9][0],
+        }
+    }
+    on_gpu(|| {
+        let mut buffer = DeviceBuffer::zeroed(5)?;
+        let error = launch!(add<<<2, 3>>>(1, &mut buffer)).unwrap_err();
+        assert_eq!(error.kind(), FindingKind::OutOfBounds);
+        assert!(
+            error
+                .to_string()
+                .contains("index 5 is out of bounds for `data`, whose length is 5"),
+            "{error}"
+        );
+        assert!(blamed(&error).ends_with("+= amount;"));
+        let site = &error.findings()[0].sites()[0];
+        assert_eq!((site.block.unwrap().x, site.thread.unwrap().x), (1, 2));
+
+        let faults = [
+            (FindingKind::Panic, "divide by zero"),
+            (FindingKind::Panic, "-2% of 0.1"),
+            (FindingKind::Misaligned, "start 4 bytes past"),
+            (FindingKind::OutOfBounds, "range 3..9"),
+        ];
+        for (way, (kind, message)) in faults.into_iter().enumerate() {
+            let error = launch!(faulty<<<1, 1>>>(way as u32, &mut buffer)).unwrap_err();
+            assert_eq!(error.kind(), kind);
+            assert!(error.findings()[0].message().contains(message), "{error}");
+            assert!(blamed(&error).contains("=>"), "{error}");
+        }
+        launch!(add<<<1, 5>>>(1, &mut buffer))?;
+        assert_eq!(buffer.to_vec()?, [2; 5]);
+        Ok(())
+    });
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_fault_frees_the_threads_that_wait_for_it() {
+    #[kernel]
+    fn wait(data: &mut [u32]) {
+        if blockIdx.x == 0 && threadIdx.x == 0 {
+            data[1] = 1;
+            atomicStore(&mut data[0], 1);
+        }
+        __syncthreads();
+        let mut patience = 50_000_000_u32;
+        while atomicLoad(&data[0]) == 0 && patience > 0 {
+            patience -= 1;
+        }
+        atomicAdd(&mut data[0], 2);
+    }
+    on_gpu(|| {
+        let mut data = [0];
+        assert_eq!(
+            launch!(wait<<<4, 64>>>(&mut data)).unwrap_err().kind(),
+            FindingKind::OutOfBounds
+        );
+        assert_eq!(data, [0], "a thread ran out of patience");
+        Ok(())
+    });
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn streams_are_ordered_by_events_and_report_faults_later() {
+    on_gpu(|| {
+        let (first, second) = (Stream::new()?, Stream::new()?);
+        let mut buffer = DeviceBuffer::zeroed(1 << 24)?;
+        let start = first.record()?;
+        for _ in 0..20 {
+            launch!(add<<<1 << 16, 256, 0, &first>>>(1, &mut buffer))?;
+        }
+        let end = first.record()?;
+        second.wait(&end)?;
+        launch!(add<<<1 << 16, 256, 0, &second>>>(100, &mut buffer))?;
+        assert!(buffer.to_vec()?.iter().all(|&sum| sum == 120));
+        assert!(!end.elapsed_since(&start)?.is_zero() && start.elapsed_since(&end).is_err());
+
+        launch!(add<<<1, 256, 0, &first>>>(1, buffer.slice_mut(..10)))?;
+        assert_eq!(
+            first.synchronize().unwrap_err().kind(),
+            FindingKind::OutOfBounds
+        );
+        first.synchronize()
+    });
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_cooperative_grid_fills_the_card_and_no_more() {
+    #[kernel(cooperative)]
+    fn count(arrived: &mut [u32; 3], wrong: &mut u32) {
+        for round in 0..3 {
+            atomicAdd(&mut arrived[round], 1);
+            grid_sync();
+            if atomicLoad(&arrived[round]) as usize != gridDim.x * blockDim.x {
+                atomicAdd(wrong, 1);
+            }
+        }
+    }
+    on_gpu(|| {
+        let threads = Gpu::current().card().max_resident_threads();
+        let (mut arrived, mut wrong) = ([0; 3], 0);
+        launch!(count<<<threads / 256, 256>>>(&mut arrived, &mut wrong))?;
+        assert_eq!((arrived, wrong), ([threads as u32; 3], 0));
+        let refused = launch!(count<<<threads / 256 + 1, 256>>>(&mut arrived, &mut wrong));
+        assert_eq!(refused.unwrap_err().kind(), FindingKind::OutOfResources);
+        Ok(())
+    });
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn dynamic_shared_memory_goes_past_48_kib_when_asked() {
+    #[kernel(max_dynamic_shared = 60_000)]
+    fn last(out: &mut usize) {
+        #[shared]
+        let mut scratch: [usize];
+        let len = scratch.len();
+        scratch[len - 1] = len;
+        *out = scratch[len - 1];
+    }
+    on_gpu(|| {
+        let (mut len, bytes) = (0, 60_000);
+        launch!(last<<<1, 1, bytes>>>(&mut len))?;
+        assert_eq!(len, 7500);
+        let refused = launch!(last<<<1, 1, bytes + 8>>>(&mut len));
+        assert_eq!(refused.unwrap_err().kind(), FindingKind::OutOfResources);
+        Ok(())
+    });
+}

@@ -1,0 +1,163 @@
+//! The order of evaluation, and Rust's control flow.
+
+#![allow(
+    clippy::mixed_read_write_in_expression,
+    clippy::explicit_counter_loop,
+    clippy::blocks_in_conditions
+)]
+
+use kernel_runtime::prelude::*;
+
+use super::Row;
+
+#[device]
+fn next(state: &mut u64) -> u64 {
+    *state = state
+        .wrapping_mul(6_364_136_223_846_793_005)
+        .wrapping_add(1);
+    *state >> 40
+}
+
+#[device]
+fn mix(a: u64, b: u64, c: u64) -> u64 {
+    a ^ b.rotate_left(7) ^ c.rotate_left(19)
+}
+
+#[device]
+fn bump(row: &mut [u64], at: usize) -> u64 {
+    row[at] += 5;
+    row[at]
+}
+
+#[kernel]
+fn operands(inputs: &[[u64; 2]], rows: &mut [Row]) {
+    let i = blockIdx.x * blockDim.x + threadIdx.x;
+    let row = &mut rows[i];
+    let mut s = inputs[i][0];
+    row[0] = mix(next(&mut s), s, next(&mut s));
+    row[1] = s ^ next(&mut s);
+    row[32 + next(&mut s) as usize % 8] = next(&mut s);
+    row[40 + next(&mut s) as usize % 8] += next(&mut s);
+    row[2] += bump(row, 2);
+    row[3] = row[2] + bump(row, 2) * row[2];
+    let mut x = inputs[i][1] % 100;
+    row[4] = x * {
+        x += 3;
+        x
+    } + x;
+    x += {
+        x *= 2;
+        1
+    };
+    let (mut a, mut b) = (x, s);
+    (a, b) = (b, a ^ b);
+    let mut pair = [a, b];
+    pair = [pair[1], pair[0] / 3];
+    (row[5], row[6]) = (pair[0], pair[1]);
+    if s % 2 == 0 && {
+        x += 1;
+        next(&mut s) % 2 == 0
+    } || next(&mut s) % 3 == 0
+    {
+        row[7] = 1;
+    }
+    let (_, kept) = (next(&mut s), next(&mut s));
+    let _ = next(&mut s);
+    let repeated = [next(&mut s); 3];
+    row[8] = mix(kept, repeated[2], s ^ x);
+    let mut count = 0;
+    let mut tick = || {
+        count += 1;
+        count
+    };
+    row[9] = tick() * 10 + tick();
+    row[10] = count + atomicAdd(&mut row[9], 1) * row[9];
+    let copy = move || x;
+    x += 1;
+    row[11] = copy() * 1000 + x;
+}
+
+const THREE: u64 = 3;
+
+#[kernel]
+fn control(inputs: &[[u64; 2]], rows: &mut [Row]) {
+    let i = blockIdx.x * blockDim.x + threadIdx.x;
+    let [a, b] = inputs[i];
+    let x = a % 7;
+    let x = {
+        let x = x + 1;
+        x * x
+    } + x;
+    rows[i][0] = x;
+    rows[i][1] = match (a % 5, b % 2 == 0) {
+        (0, true) => 10,
+        (THREE | 4, even) if even || b > 100 => 20,
+        (n @ 1..=2, _) => 30 + n,
+        _ => {
+            let x = x + 1;
+            x * 2
+        }
+    };
+    let mut total = 0;
+    'outer: for j in 0..6 {
+        for k in (0..=j).rev() {
+            match (a >> k) & 3 {
+                0 => continue 'outer,
+                1 => break,
+                2 if j > 3 => break 'outer,
+                _ => total += k + 1,
+            }
+        }
+        let after = total * 2;
+        total = after + 1;
+    }
+    rows[i][2] = total;
+    let mut n = b % 50;
+    rows[i][3] = loop {
+        if n % 7 == 0 {
+            break n * 2;
+        }
+        n += 1;
+    };
+    let mut end = a % 5;
+    for _ in 0..end {
+        end += 1;
+    }
+    while {
+        n /= 2;
+        n > 3
+    } {
+        end += n;
+    }
+    rows[i][4] = end;
+    for byte in (a as u8).max(250)..=255 {
+        rows[i][5] += byte as u64;
+    }
+    for byte in (b as i8..127).step_by(100) {
+        rows[i][6] += byte.unsigned_abs() as u64;
+    }
+    for (k, (p, q)) in (2..9).zip((0..a % 20).rev()).skip(1).step_by(2).enumerate() {
+        rows[i][7] += k as u64 * p + q;
+    }
+    rows[i][8] = (0..b % 9)
+        .map(|k| k * k)
+        .filter(|k| k % 2 == 0)
+        .fold(1, |sum, k| sum * 3 + k);
+    rows[i][9] = inputs[i].iter().any(|&word| word > 99) as u64 + 2 * matches!(a, 1..=40) as u64;
+    let late;
+    if (3..200).contains(&b) {
+        late = 1;
+    } else if a == 0 {
+        return;
+    } else {
+        late = 2;
+    }
+    #[cfg(any())]
+    missing(MISSING);
+    #[cfg(all())]
+    {
+        rows[i][10] = mix(late, 0, 0);
+    }
+}
+
+cases!(operands, control);

@@ -1,0 +1,207 @@
+//! What has no CUDA form is refused with its line and a fix, and still runs on the virtual GPU.
+
+use kernel_runtime::prelude::*;
+use kernel_runtime::{FindingKind, Mut};
+
+#[track_caller]
+fn refused(kernel: impl Kernel<Params = (Mut<[u32]>,)>, line: &str, message: &str, fix: &str) {
+    let error = kernel.cuda_source().unwrap_err();
+    assert_eq!(error.kind(), FindingKind::Unsupported);
+    let finding = &error.findings()[0];
+    assert!(finding.message().contains(message), "{error}");
+    assert!(error.to_string().contains(fix), "{error}");
+    let blamed = include_str!("unsupported.rs")
+        .lines()
+        .nth(finding.sites()[0].line as usize - 1);
+    assert!(blamed.unwrap().contains(line), "{error}");
+
+    let mut out = [1];
+    Gpu::new(Card::H100)
+        .run(|| launch!(kernel<<<1, 1>>>(&mut out)))
+        .unwrap();
+    assert_eq!(out, [2]);
+}
+
+fn double(x: u32) -> u32 {
+    x * 2
+}
+
+#[test]
+fn a_plain_function_even_inside_a_device_function() {
+    #[device]
+    fn step(x: u32) -> u32 {
+        double(x)
+    }
+    #[kernel]
+    fn k(out: &mut [u32]) {
+        out[0] = step(out[0]);
+    }
+    refused(
+        k,
+        "double(x)",
+        "plain function `double`",
+        "put `#[device]` on it",
+    );
+    assert_eq!(
+        k.cuda_source().unwrap_err().findings()[0].sites()[1].label(),
+        "called here"
+    );
+}
+
+#[test]
+fn a_heap_type() {
+    #[kernel]
+    fn by_macro(out: &mut [u32]) {
+        let mut list = vec![1];
+        list.push(2);
+        out[0] = list[1];
+    }
+    #[kernel]
+    fn by_name(out: &mut [u32]) {
+        let boxed: Box<u32> = Box::new(2);
+        out[0] = *boxed;
+    }
+    refused(by_macro, "vec![1]", "allocates", "use an array");
+    refused(by_name, "let boxed", "Box<u32>", "derive(DeviceCopy)");
+}
+
+#[test]
+fn a_function_of_the_users_with_a_built_in_name() {
+    fn erff(x: f32) -> f32 {
+        x + 1.0
+    }
+    #[kernel]
+    fn k(out: &mut [u32]) {
+        out[0] = erff(1.0) as u32;
+    }
+    refused(k, "erff(1.0)", "plain function `erff`", "#[device]");
+}
+
+#[test]
+fn a_trait_method_of_the_users_with_a_standard_name() {
+    trait Odd: Copy {
+        fn count_ones(self) -> u32;
+    }
+    impl Odd for u32 {
+        fn count_ones(self) -> u32 {
+            2
+        }
+    }
+    #[device]
+    fn count<T: Odd>(x: T) -> u32 {
+        x.count_ones()
+    }
+    #[kernel]
+    fn k(out: &mut [u32]) {
+        out[0] = count(out[0]);
+    }
+    refused(
+        k,
+        "x.count_ones()",
+        "plain function `count_ones`",
+        "#[device]",
+    );
+}
+
+#[test]
+fn an_overloaded_operator() {
+    #[derive(Clone, Copy, DeviceCopy)]
+    struct Metres(u32);
+    impl std::ops::Add for Metres {
+        type Output = Self;
+        fn add(self, other: Self) -> Self {
+            Self(self.0 + other.0)
+        }
+    }
+    #[kernel]
+    fn k(out: &mut [u32]) {
+        let one = Metres(out[0]);
+        out[0] = (one + one).0;
+    }
+    refused(
+        k,
+        "one + one",
+        "an operator on a struct",
+        "work on the fields",
+    );
+}
+
+#[test]
+fn recursion() {
+    #[device(recursive)]
+    fn depth(n: u32) -> u32 {
+        if n == 0 { 1 } else { depth(n - 1) + 1 }
+    }
+    #[kernel]
+    fn k(out: &mut [u32]) {
+        out[0] = depth(out[0]);
+    }
+    refused(
+        k,
+        "depth(out[0])",
+        "recursive function `depth`",
+        "as a loop",
+    );
+}
+
+/// Each of these would stop compiling if rustc were asked about it away from its place.
+#[test]
+fn names_that_only_the_body_can_resolve() {
+    #[derive(Clone, Copy)]
+    struct Pair<T>(T);
+    impl Pair<u32> {
+        const TWO: Self = Self(2);
+    }
+    trait Two {
+        const TWO: Self;
+    }
+    impl Two for u32 {
+        const TWO: Self = 2;
+    }
+    macro_rules! declare {
+        ($name:ident) => {
+            #[allow(non_snake_case)]
+            let $name = 2;
+        };
+    }
+    #[kernel]
+    fn of_a_generic_type(out: &mut [u32]) {
+        out[0] = Pair::TWO.0;
+    }
+    #[kernel]
+    fn of_a_trait(out: &mut [u32]) {
+        out[0] = Two::TWO;
+    }
+    #[kernel]
+    fn from_a_macro(out: &mut [u32]) {
+        declare!(N);
+        out[0] = N;
+    }
+    #[kernel]
+    fn never_compiled(out: &mut [u32]) {
+        out[0] = [
+            #[cfg(any())]
+            MISSING,
+            2,
+        ][0];
+    }
+    refused(
+        of_a_generic_type,
+        "Pair::TWO",
+        "may be inferred",
+        "angle brackets",
+    );
+    refused(of_a_trait, "Two::TWO", "may be inferred", "angle brackets");
+    refused(
+        from_a_macro,
+        "declare!(N)",
+        "the macro `declare!`",
+        "#[device]",
+    );
+    refused(
+        never_compiled,
+        "#[cfg(any())]",
+        "inside a statement",
+        "whole statement",
+    );
+}
