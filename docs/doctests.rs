@@ -15,3 +15,7 @@ mod language {}
 #[cfg(doctest)]
 #[doc = include_str!("checker.md")]
 mod checker {}
+
+#[cfg(doctest)]
+#[doc = include_str!("cuda.md")]
+mod cuda {}

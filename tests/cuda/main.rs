@@ -5,6 +5,7 @@
 
 #![deny(warnings)]
 
+mod generated;
 mod hardware;
 mod meaning;
 mod nvrtc;

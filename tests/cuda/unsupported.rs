@@ -205,3 +205,25 @@ fn names_that_only_the_body_can_resolve() {
         "whole statement",
     );
 }
+
+/// On hardware it would hang.
+#[test]
+fn a_grid_barrier_without_a_cooperative_launch() {
+    #[device]
+    fn meet() {
+        grid_sync();
+    }
+    #[kernel]
+    fn k(out: &mut [u32]) {
+        out[0] = 2;
+        if gridDim.x > 1 {
+            meet();
+        }
+    }
+    refused(
+        k,
+        "grid_sync();",
+        "isn't cooperative",
+        "#[kernel(cooperative)]",
+    );
+}

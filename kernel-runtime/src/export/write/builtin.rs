@@ -16,6 +16,12 @@ impl Writer<'_> {
         if name.starts_with("__shfl") {
             return self.shuffle(name, args, output);
         }
+        if name == "grid_sync" && !self.module.settings.cooperative {
+            return self.refuse(
+                "`grid_sync` in a kernel that isn't cooperative",
+                "write `#[kernel(cooperative)]`",
+            );
+        }
         let mut codes = self.codes(args);
         if let [_, value] = args {
             codes[1] = exact(codes[1].clone(), self.ty(value).target());
