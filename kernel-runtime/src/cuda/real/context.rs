@@ -43,8 +43,8 @@ impl Context {
         start_driver()?;
         nvrtc::require()?;
         let (mut device, opening) = (0, format!("opening device {ordinal}"));
-        // SAFETY: the driver is loaded, and this writes one integer.
         check(
+            // SAFETY: the driver is loaded, and this writes one integer.
             unsafe { sys::cuDeviceGet(&raw mut device, ordinal.try_into().unwrap_or(i32::MAX)) },
             &opening,
         )?;
@@ -102,8 +102,8 @@ fn start_driver() -> Outcome {
         );
     }
     let mut version = 0;
-    // SAFETY: every driver has this function, which writes one integer.
     check(
+        // SAFETY: every driver has this function, which writes one integer.
         unsafe { sys::cuDriverGetVersion(&raw mut version) },
         "starting",
     )?;

@@ -246,8 +246,8 @@ impl Context {
         self.start(queue, job, compiled, parameters)?;
         let (after, outcome) = (queue.record(), queue.finish());
         for (copy, target) in copies {
-            // SAFETY: the caller's promise.
             target
+                // SAFETY: the caller's promise.
                 .map_or(Ok(()), |target| unsafe { copy.read(target) })
                 .or_else(|error| outcome.clone().and(Err(error)))?;
         }

@@ -33,8 +33,8 @@ impl Memory {
     pub(super) fn unset(context: &'static Context, len: usize) -> Outcome<Self> {
         context.enter()?;
         let mut address = 0;
-        // SAFETY: it writes one address. The driver refuses a size of zero.
         check(
+            // SAFETY: it writes one address. The driver refuses a size of zero.
             unsafe { sys::cuMemAlloc_v2(&raw mut address, len.max(1)) },
             &format!("allocating {len} bytes"),
         )?;

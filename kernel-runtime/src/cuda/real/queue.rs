@@ -54,8 +54,8 @@ impl Queue {
         // SAFETY: it writes one handle.
         let event = Handle::new(recording, |handle| unsafe { sys::cuEventCreate(handle, 0) })?;
         let marker = Marker { context, event };
-        // SAFETY: both handles are alive.
         check(
+            // SAFETY: both handles are alive.
             unsafe { sys::cuEventRecord(marker.event.0, self.stream.0) },
             recording,
         )?;
@@ -127,8 +127,8 @@ impl Marker {
         earlier.synchronize()?;
         self.synchronize()?;
         let mut milliseconds = 0.0;
-        // SAFETY: both handles are alive, and it writes one float.
         check(
+            // SAFETY: both handles are alive, and it writes one float.
             unsafe {
                 sys::cuEventElapsedTime_v2(&raw mut milliseconds, earlier.event.0, self.event.0)
             },

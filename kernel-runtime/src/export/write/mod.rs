@@ -5,6 +5,7 @@
 //! wherever its effects conflict with another's.
 
 mod arithmetic;
+mod assignment;
 mod builtin;
 mod call;
 mod control;
@@ -15,6 +16,8 @@ mod iteration;
 mod loops;
 mod memory;
 mod pattern;
+mod statement;
+mod storage;
 mod value;
 
 use std::collections::HashSet;
