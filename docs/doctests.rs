@@ -19,3 +19,7 @@ mod checker {}
 #[cfg(doctest)]
 #[doc = include_str!("cuda.md")]
 mod cuda {}
+
+#[cfg(doctest)]
+#[doc = include_str!("profiling.md")]
+mod profiling {}

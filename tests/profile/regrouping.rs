@@ -336,3 +336,50 @@ fn recursion_and_waits_between_blocks_are_followed() {
     );
     assert_eq!((totals.barriers, totals.divergent_branches), (40, 0));
 }
+
+#[test]
+fn loads_that_cannot_be_seen_are_owned_up_to() {
+    const FIRST_LINE: u32 = line!();
+    #[kernel]
+    fn sums(data: &[u32], out: &mut [u32]) {
+        let mut sum = data[0] + data.len() as u32;
+        sum += data[..threadIdx.x].iter().sum::<u32>();
+        for value in &data[1..] {
+            sum += value;
+        }
+        out[threadIdx.x] = sum;
+    }
+    let profile = profile(|| launch!(sums<<<1, 32>>>(&[1; 32], &mut [0; 32])));
+    let places = format!(
+        "at {0}:{1}, {0}:{2}",
+        file!(),
+        FIRST_LINE + 4,
+        FIRST_LINE + 5
+    );
+    assert!(
+        !profile.is_exact() && profile.notes()[0].ends_with(&places),
+        "{profile}"
+    );
+    assert_eq!(profile.totals().global_load_requests, 1);
+}
+
+#[test]
+fn one_access_in_the_source_may_reach_any_memory() {
+    #[device]
+    fn first(values: &[u32]) -> u32 {
+        values[0]
+    }
+    #[kernel]
+    fn mixed(data: &mut [u32]) {
+        #[shared]
+        let mut cells: [u32; 1];
+        let (global, shared) = (&data[..1], &cells[..1]);
+        first(if threadIdx.x < 8 { global } else { shared });
+        first(&[1, 2]);
+    }
+    let totals = profile(|| launch!(mixed<<<1, 32>>>(&mut [0]))).totals();
+    assert_eq!(
+        (totals.global_load_requests, totals.shared_load_requests),
+        (1, 1)
+    );
+}

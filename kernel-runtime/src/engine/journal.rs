@@ -58,6 +58,8 @@ pub(crate) enum Act {
     Turn,
     /// The thread's innermost, in any way.
     LeaveLoop,
+    /// A read-only parameter goes to an iterator or a method, whose loads can't be seen.
+    LendSlice,
     ReachBarrier,
     EndThread,
     /// All the live lanes of the thread's warp have met in a warp function.
@@ -109,10 +111,11 @@ impl Deed {
             4 => Act::EnterLoop,
             5 => Act::Turn,
             6 => Act::LeaveLoop,
-            7 => Act::ReachBarrier,
-            8 => Act::EndThread,
-            9 => Act::ConvergeWarp,
-            10 => Act::OpenBarrier,
+            7 => Act::LendSlice,
+            8 => Act::ReachBarrier,
+            9 => Act::EndThread,
+            10 => Act::ConvergeWarp,
+            11 => Act::OpenBarrier,
             _ => Act::StartBlock,
         }
     }

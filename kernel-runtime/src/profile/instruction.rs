@@ -22,6 +22,8 @@ pub(super) enum Operation {
     /// Of a `loop`, which has no test.
     Turn,
     Barrier,
+    /// Loads that can't be counted.
+    Unseen,
 }
 
 /// An access to memory. Hardware moves a value in pieces as wide as its alignment, a request each.

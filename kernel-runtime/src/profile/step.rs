@@ -33,12 +33,13 @@ pub(super) struct Room {
 }
 
 impl Op {
-    /// The branch or turn that it counts as, if any.
+    /// What it counts as, if it is no access and counts at all.
     pub(super) fn control(self) -> Option<Instruction> {
         let operation = match (self.deed.act(), self.spot.name) {
             (Act::Turn, "loop") => Operation::Turn,
             // Only a plain `while` reports its test, so the others' turns stand for theirs.
             (Act::Branch, _) | (Act::Turn, "for" | "while let") => Operation::Branch,
+            (Act::LendSlice, _) => Operation::Unseen,
             _ => return None,
         };
         Some(Instruction {

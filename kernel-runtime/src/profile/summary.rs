@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::Counters;
 use super::advice::{Advice, advise};
-use super::instruction::Instruction;
+use super::instruction::{Instruction, Operation};
 use super::measured::Measured;
 use super::tally::Tally;
 use crate::card::Occupancy;
@@ -122,29 +122,52 @@ impl Profile {
         &self.measured.schedule
     }
 
-    /// False if a warp took more than about 130,000 steps without its lanes meeting. The figures by
-    /// warp for the later turns of such a loop are estimated from the earlier ones.
+    /// False if some figures are known to be estimates or too low. [`notes`](Self::notes) says why.
     pub fn is_exact(&self) -> bool {
+        !self.is_estimated() && self.unseen_loads().is_empty()
+    }
+
+    fn is_estimated(&self) -> bool {
         self.measured
             .tallies
             .iter()
-            .all(|(_, tally)| tally.ungrouped == 0)
+            .any(|(_, tally)| tally.ungrouped > 0)
+    }
+
+    /// As `file:line`.
+    fn unseen_loads(&self) -> Vec<String> {
+        let instructions = self
+            .measured
+            .tallies
+            .iter()
+            .map(|(instruction, _)| instruction);
+        let unseen = instructions
+            .filter(|it| it.operation == Operation::Unseen)
+            .map(|it| &it.spot.location);
+        let mut places: Vec<_> = unseen
+            .map(|at| format!("{}:{}", at.source.file, at.line))
+            .collect();
+        places.dedup();
+        places
     }
 
     /// What a reader must know before trusting the figures.
-    pub(super) fn caveats(&self) -> Vec<String> {
+    pub fn notes(&self) -> Vec<String> {
         let card = self.measured.card();
         let (major, minor) = card.compute_capability;
-        let mut caveats = Vec::new();
+        let mut notes = Vec::new();
         if card.compute_capability < MEMORY_MODEL_SINCE {
-            caveats.push(format!(
+            notes.push(format!(
                 "sectors and wavefronts follow the rules of compute capability 7.0 and later; the {card} has {major}.{minor}, so they are only a guide"
             ));
         }
-        if !self.is_exact() {
-            caveats.push("a loop was too long to follow warp by warp, so its later turns are estimated from its earlier ones".to_owned());
+        if self.is_estimated() {
+            notes.push("a loop was too long to follow warp by warp, so its later turns are estimated from its earlier ones".to_owned());
         }
-        caveats
+        if let places @ [_, ..] = &self.unseen_loads()[..] {
+            notes.push(format!("loads by an iterator or a method of a read-only parameter are not counted; index it instead at {}", places.join(", ")));
+        }
+        notes
     }
 }
 

@@ -269,6 +269,7 @@ impl Tally {
                     it.shared_store_bank_conflicts = cost.excess();
                 }
             },
+            Operation::Unseen => return Counters::default(),
             Operation::Turn => {}
             Operation::Branch => (it.branches, it.divergent_branches) = (warp_steps, diverged),
         }

@@ -37,6 +37,7 @@ pub(super) fn is_step(act: Act) -> bool {
             | Act::EnterLoop
             | Act::Turn
             | Act::LeaveLoop
+            | Act::LendSlice
     )
 }
 

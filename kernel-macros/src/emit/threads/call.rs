@@ -244,11 +244,17 @@ impl Rewriter<'_> {
     /// A method of a read-only parameter, which is a real slice.
     fn slice_method(
         &mut self,
-        it: &ExprMethodCall,
+        it: &mut ExprMethodCall,
         memory: &Memory,
         extent: Extent,
     ) -> (Option<Expr>, Class) {
         if known::is_view_method(&it.method) || known::needs_references(&it.method) {
+            if !["len", "is_empty", "split_at"]
+                .iter()
+                .any(|name| it.method == name)
+            {
+                self.lend_slice(&mut it.receiver, extent);
+            }
             (None, result_of_slice_method(&it.method, Some(memory)))
         } else {
             (

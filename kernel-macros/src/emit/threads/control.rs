@@ -238,6 +238,10 @@ impl Rewriter<'_> {
                 self.load(&mut it.expr, &memory, extent);
                 Class::UNKNOWN
             }
+            Class::Pointer(_) => {
+                self.lend_slice(&mut it.expr, extent);
+                Class::UNKNOWN
+            }
             Class::Array(element) if !by_method => *element,
             Class::Value(Sort::Iterator) if counts => Class::PRIMITIVE,
             _ => Class::UNKNOWN,

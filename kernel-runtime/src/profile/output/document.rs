@@ -71,7 +71,7 @@ impl Profile {
                 "idle_multiprocessors": schedule.idle_multiprocessors(),
             },
             "exact": self.is_exact(),
-            "notes": Json::from_iter(self.caveats()),
+            "notes": Json::from_iter(self.notes()),
             "totals": self.totals(),
             "lines": Json::from_iter(lines),
             "advice": Json::from_iter(advice),

@@ -19,8 +19,8 @@ impl fmt::Display for Profile {
         )?;
         writeln!(f, "  occupancy: {}", self.occupancy_in_words())?;
         write!(f, "  schedule (a model): {}", self.schedule())?;
-        for caveat in self.caveats() {
-            write!(f, "\n  note: {caveat}")?;
+        for note in self.notes() {
+            write!(f, "\n  note: {note}")?;
         }
         if !self.lines().is_empty() {
             writeln!(f)?;

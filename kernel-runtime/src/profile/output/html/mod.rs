@@ -48,8 +48,8 @@ impl fmt::Display for Page<'_> {
         f.write_str("<div id=headlines>")?;
         headlines(f, profile)?;
         f.write_str("</div>")?;
-        for caveat in profile.caveats() {
-            write!(f, "<p class=note>Note: {}.</p>", Text(&caveat))?;
+        for note in profile.notes() {
+            write!(f, "<p class=note>Note: {}.</p>", Text(&note))?;
         }
         advice(f, profile)?;
         source::write(f, profile)?;
