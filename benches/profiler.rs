@@ -3,7 +3,7 @@
 //! `cargo bench --bench profiler -- [KERNEL..]`, and with `--profile dev` for a debug build.
 
 #[path = "suite/workload/mod.rs"]
-#[expect(dead_code, reason = "some of it is for the suite")]
+#[expect(dead_code, unused_imports, reason = "some of it is for the suite")]
 mod workload;
 
 use std::time::Duration;
