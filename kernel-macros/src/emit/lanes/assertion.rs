@@ -131,6 +131,7 @@ impl Lowering<'_> {
         }
         let (gang, spot, path) = (self.gang(), self.here(), &call.path);
         self.emit(Shape::Gang, code!(for lane in #gang.lanes() { let guard = #gang.alone(lane).guard(#spot); #captures #path!(#(#arguments),*); guard.pass(()); }));
+        self.note_assertion();
         Ok(())
     }
 }

@@ -255,6 +255,10 @@ impl<'a> Lowering<'a> {
             }
             _ => (None, Some(pattern)),
         };
+        // Before another arm, a name that takes every value makes sense only as a constant.
+        if name.is_some() && tested.is_none() && guard.is_none() && !rest.is_empty() {
+            return refuse(pattern, "a constant in a pattern has a lower-case name");
+        }
         if tested.is_some_and(|tested| bindings(tested).iter().any(is_variable))
             || rest.is_empty() && guard.is_some()
         {

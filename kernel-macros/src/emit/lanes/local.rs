@@ -70,16 +70,15 @@ impl Lowering<'_> {
                 Place::Memory(pointer) => self.index(pointer, it).map(Place::Memory),
                 Place::Local(root, mut steps) => {
                     let [index] = self.operands([&*it.index])?;
-                    steps.push(Step::Index(
-                        if index.shape.is_uniform()
-                            && !index.fallible
-                            && !super::expression::has_effects(expr)
-                        {
-                            index
-                        } else {
-                            self.frozen(index)
-                        },
-                    ));
+                    // What it names may change, or be borrowed, before the place is used.
+                    let is_constant = index.shape == Shape::Block
+                        && !index.fallible
+                        && super::output::names_in(&index.code).is_empty();
+                    steps.push(Step::Index(if is_constant {
+                        index
+                    } else {
+                        self.frozen(index)
+                    }));
                     Ok(Place::Local(root, steps))
                 }
             },

@@ -476,7 +476,9 @@ impl<'a> Lowering<'a> {
                 let mut copies = Vec::new();
                 for (number, name) in output::words_in(&it.to_token_stream()).into_iter().enumerate() {
                     let Some(&Binding::Variable(original)) = lowering.scopes.get(&name) else { continue };
-                    if let value @ Value::Data(_) = lowering.read(original) && !copies.iter().any(|&(seen, _)| seen == original) {
+                    // From its second mention on, a name stands for its copy.
+                    let is_copy = copies.iter().any(|&(_, copy)| copy == original);
+                    if !is_copy && let value @ Value::Data(_) = lowering.read(original) {
                         let value = lowering.in_scalar_loop(value);
                         let copy = lowering.declare(key.part(6).part(number), Some(value), None, it)?;
                         lowering.scopes.declare(&name, Binding::Variable(copy));

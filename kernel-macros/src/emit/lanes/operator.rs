@@ -126,7 +126,8 @@ impl Lowering<'_> {
     /// A uniform integer beside a ramp.
     fn offset(&mut self, uniform: &Data) -> TokenStream {
         let (slot, code) = (self.slot("INTEGER"), self.guarded(uniform));
-        code!(&#slot.uniform(#code))
+        let value = uniform.unmoved(&slot, code);
+        code!(&#slot.uniform(#value))
     }
 
     /// `written` is the operation on `a` and `b`.

@@ -33,6 +33,8 @@ struct Phase {
     written: HashSet<String>,
     /// The regions that lose lanes in it.
     narrowed: BTreeSet<usize>,
+    /// It holds an assertion, which may be what keeps later code from a fault.
+    asserts: bool,
 }
 
 /// Every identifier in the code, in order.
@@ -109,7 +111,7 @@ impl Lowering<'_> {
             .out
             .phase
             .as_ref()
-            .is_some_and(|phase| !phase.narrowed.is_empty())
+            .is_some_and(|phase| phase.asserts || !phase.narrowed.is_empty())
         {
             self.between_phases(statement);
         } else {
@@ -171,6 +173,11 @@ impl Lowering<'_> {
             .insert(name.to_string());
     }
 
+    /// The open phase may end in a `panic!`.
+    pub(super) fn note_assertion(&mut self) {
+        self.out.phase.get_or_insert_default().asserts = true;
+    }
+
     /// The open phase takes lanes out of this block-level region.
     pub(super) fn note_narrowing(&mut self, region: usize) {
         self.out
@@ -221,6 +228,7 @@ impl Lowering<'_> {
             defined,
             written,
             narrowed,
+            ..
         }) = self.out.phase.take()
         else {
             return;

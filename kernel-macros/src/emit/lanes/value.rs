@@ -86,6 +86,15 @@ impl Data {
         )
     }
 
+    /// A uniform value's `code`, for a slot. It may be a `static` that a comparison only borrows.
+    pub(super) fn unmoved(&self, slot: &syn::Ident, code: TokenStream) -> TokenStream {
+        if self.primitive || self.place.is_some() {
+            code
+        } else {
+            code!(#slot.copied(&#code))
+        }
+    }
+
     /// The value of the thread in the lane that `lane` holds.
     pub(super) fn in_lane(&self, lane: &TokenStream) -> TokenStream {
         let code = &self.code;
@@ -207,7 +216,8 @@ impl Lowering<'_> {
             Shape::Mask => code!(#code.spread()),
             Shape::Block | Shape::Gang => {
                 let slot = self.slot("LANES");
-                code!(#slot.splat(#code))
+                let value = data.unmoved(&slot, code);
+                code!(#slot.splat(#value))
             }
         };
         self.temporary(Shape::Lanes, &lanes).code
@@ -236,7 +246,8 @@ impl Lowering<'_> {
             _ if data.stable => return data,
             Shape::Block | Shape::Gang => {
                 let slot = self.slot("COPY");
-                code!(#slot.uniform(#code))
+                let value = data.unmoved(&slot, code);
+                code!(#slot.uniform(#value))
             }
             Shape::Lanes => code!(#code.copy()),
             Shape::Ramp { .. } | Shape::Mask => code,
