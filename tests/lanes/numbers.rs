@@ -1,0 +1,155 @@
+//! Vector arithmetic: exact where Rust's is, and otherwise within 2 ulp.
+
+use kernel_runtime::Engine;
+use kernel_runtime::prelude::*;
+
+use crate::{engines, on_lanes};
+
+const SPECIAL: [f32; 16] = [
+    0.0,
+    f32::NAN,
+    f32::INFINITY,
+    f32::MAX,
+    f32::MIN_POSITIVE,
+    1e-45,
+    0.5,
+    1.0,
+    1.5,
+    255.5,
+    88.72284,
+    103.97,
+    1e6,
+    2_147_483_648.0,
+    4_294_967_296.0,
+    std::f32::consts::PI,
+];
+
+fn special() -> impl Iterator<Item = f32> + Clone {
+    SPECIAL.into_iter().flat_map(|x| [x, -x])
+}
+
+#[kernel]
+fn functions(input: &[f32], out: &mut [[f32; 5]]) {
+    let i = blockIdx.x * blockDim.x + threadIdx.x;
+    let x = input[i];
+    out[i] = [x.exp(), x.ln(), x.sin(), x.cos(), x.tanh()];
+}
+
+/// How many steps between neighbouring `f32` lie between the two.
+fn ulps(found: f32, exact: f64) -> f64 {
+    let rounded = exact as f32;
+    if rounded.is_nan() {
+        return if found.is_nan() { 0.0 } else { f64::INFINITY };
+    } else if rounded.is_infinite() || exact == 0.0 {
+        return if found.to_bits() == rounded.to_bits() {
+            0.0
+        } else {
+            f64::INFINITY
+        };
+    }
+    let step = rounded.abs() - rounded.abs().next_down();
+    (f64::from(found) - exact).abs() / f64::from(step)
+}
+
+#[test]
+fn functions_are_within_two_ulp() {
+    let mut rng = fastrand::Rng::with_seed(2);
+    // One large lane sends its whole gang to the scalar sine, so each special value also fills a gang.
+    let mut input: Vec<_> = special().chain(special().flat_map(|x| [x; 16])).collect();
+    for sign_and_exponent in 0..512 {
+        input.extend(
+            (0..2048).map(|_| f32::from_bits(sign_and_exponent << 23 | rng.u32(..1 << 23))),
+        );
+    }
+    input.extend((0..32_768).map(|turns| (f64::from(turns) * std::f64::consts::FRAC_PI_2) as f32));
+    let mut out = vec![[0.0; 5]; input.len()];
+    let report =
+        engines::lanes().run(|| launch!(functions<<<input.len() / 32, 32>>>(&input, &mut out)));
+    assert_eq!(report.unwrap().engine(), Engine::Lanes);
+    for (x, results) in input.into_iter().zip(out) {
+        let wide = f64::from(x);
+        let exact = [
+            ("exp", wide.exp()),
+            ("ln", wide.ln()),
+            ("sin", wide.sin()),
+            ("cos", wide.cos()),
+            ("tanh", wide.tanh()),
+        ];
+        for (found, (name, exact)) in results.into_iter().zip(exact) {
+            let error = ulps(found, exact);
+            assert!(
+                error <= 2.0,
+                "{name}({x:e}) is {found:e}, {error} ulp from {exact:e}"
+            );
+        }
+    }
+}
+
+#[kernel]
+fn on_floats(input: &[f32], floats: &mut [[f32; 8]], integers: &mut [[i64; 6]]) {
+    let i = blockIdx.x * blockDim.x + threadIdx.x;
+    let (a, b) = (input[threadIdx.x], input[blockIdx.x]);
+    let wide = f64::from(a) * b as f64;
+    floats[i] = [
+        a.min(b),
+        a.max(b),
+        a / b,
+        a.sqrt(),
+        a.floor(),
+        a.ceil(),
+        -a.abs(),
+        wide as f32,
+    ];
+    integers[i] = [
+        a as i32 as i64,
+        a as u32 as i64,
+        a as u8 as i64,
+        a as i64,
+        wide as u64 as i64,
+        (a < b) as i64 + 2 * (a != b) as i64,
+    ];
+}
+
+#[test]
+fn floats_at_their_extremes() {
+    let input: Vec<_> = special().collect();
+    on_lanes(
+        (vec![[0.0; 8]; 1024], vec![[0; 6]; 1024]),
+        |(floats, integers)| {
+            let report = launch!(on_floats<<<32, 32>>>(&input, &mut *floats, integers));
+            // Rust leaves the sign and payload of a computed NaN open.
+            floats
+                .as_flattened_mut()
+                .iter_mut()
+                .filter(|x| x.is_nan())
+                .for_each(|x| *x = f32::NAN);
+            report
+        },
+    );
+}
+
+#[kernel]
+fn on_integers(input: &[i64], floats: &mut [[f32; 4]], integers: &mut [[i64; 7]]) {
+    let i = blockIdx.x * blockDim.x + threadIdx.x;
+    let (a, b) = (input[threadIdx.x], input[blockIdx.x]);
+    floats[i] = [a as f32, a as u64 as f32, a as i32 as f32, a as u32 as f32];
+    integers[i] = [
+        a.min(b),
+        (a as u64).max(b as u64) as i64,
+        (a as i32).max(b as i32) as i64,
+        (a as u32).min(b as u32) as i64,
+        (a >> (b & 63)) ^ a.wrapping_mul(b),
+        (a as u32).rotate_left(b as u32) as i64,
+        a / 4 + (a as i32 % 8) as i64,
+    ];
+}
+
+#[test]
+fn integers_at_their_extremes() {
+    let edges = [0, 7, 24, 25, 31, 32, 53, 63].map(|bit| 1i64 << bit);
+    let input = edges.map(|x| [x, x.wrapping_sub(1), x + 1, !x]).concat();
+    on_lanes(
+        (vec![[0.0; 4]; 1024], vec![[0; 7]; 1024]),
+        |(floats, integers)| launch!(on_integers<<<32, 32>>>(&input, floats, integers)),
+    );
+}
