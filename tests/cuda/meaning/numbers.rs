@@ -1,5 +1,7 @@
 //! Operators, casts and the methods of numbers.
 
+#![allow(clippy::cast_nan_to_int, reason = "it is what is tested")]
+
 use half::{bf16, f16};
 use kernel_runtime::prelude::*;
 

@@ -1,9 +1,9 @@
 //! The order of evaluation, and Rust's control flow.
 
 #![allow(
-    clippy::mixed_read_write_in_expression,
-    clippy::explicit_counter_loop,
-    clippy::blocks_in_conditions
+    clippy::mut_range_bound,
+    clippy::blocks_in_conditions,
+    reason = "they are what is tested"
 )]
 
 use kernel_runtime::prelude::*;
@@ -154,7 +154,7 @@ fn control(inputs: &[[u64; 2]], rows: &mut [Row]) {
     }
     #[cfg(any())]
     missing(MISSING);
-    #[cfg(all())]
+    #[cfg(test)]
     {
         rows[i][10] = mix(late, 0, 0);
     }
