@@ -11,8 +11,9 @@ use kernel_runtime::prelude::*;
 const THREADS: usize = 1_000_000;
 const REGISTERS: usize = 20;
 
+/// Squares each element.
 #[kernel(registers = REGISTERS)]
-fn square(data: &mut [u64]) {
+pub fn square(data: &mut [u64]) {
     let i = blockIdx.x * blockDim.x + threadIdx.x;
     if i < data.len() {
         data[i] *= data[i];

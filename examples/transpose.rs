@@ -17,8 +17,9 @@ const TILE: usize = 32;
 const ROWS: usize = 8;
 const N: usize = 1024;
 
+/// Reads along rows and writes along columns.
 #[kernel(block = (TILE, ROWS))]
-fn naive(input: &[f32], out: &mut [f32], n: usize) {
+pub fn naive(input: &[f32], out: &mut [f32], n: usize) {
     let x = blockIdx.x * TILE + threadIdx.x;
     for row in (threadIdx.y..TILE).step_by(ROWS) {
         let y = blockIdx.y * TILE + row;
@@ -28,7 +29,7 @@ fn naive(input: &[f32], out: &mut [f32], n: usize) {
 
 /// With a `PITCH` of 32, a whole column of the tile lies in one bank. With 33 it lies in all 32.
 #[kernel(block = (TILE, ROWS))]
-fn tiled<const PITCH: usize>(input: &[f32], out: &mut [f32], n: usize) {
+pub fn tiled<const PITCH: usize>(input: &[f32], out: &mut [f32], n: usize) {
     #[shared]
     let mut tile: [[f32; PITCH]; TILE];
     let (left, top, x) = (blockIdx.x * TILE, blockIdx.y * TILE, threadIdx.x);

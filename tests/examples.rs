@@ -36,7 +36,7 @@ use std::path::{Path, PathBuf};
 
 use common::Result;
 use common::picture::Picture;
-use kernel_runtime::{Engine, Gpu, launch};
+use kernel_runtime::{Engine, Gpu, Kernel, launch};
 use png::{BitDepth, ColorType};
 use tempfile::{TempDir, tempdir};
 
@@ -60,6 +60,38 @@ fn every_example_is_included_here() {
             included || !is_example,
             "add a test that runs examples/{name}"
         );
+    }
+}
+
+#[test]
+fn all_kernels_but_three_run_on_lanes() {
+    let reasons = [
+        blur::blur.why_not_lanes(),
+        flash_attention::attention::<{ flash_attention::HEAD_SIZE }>.why_not_lanes(),
+        occupancy::square.why_not_lanes(),
+        radix_sort::count.why_not_lanes(),
+        radix_sort::place.why_not_lanes(),
+        radix_sort::scatter.why_not_lanes(),
+        reduction::interleaved.why_not_lanes(),
+        reduction::strided.why_not_lanes(),
+        reduction::sequential.why_not_lanes(),
+        reduction::add_on_load.why_not_lanes(),
+        reduction::last_warp.why_not_lanes(),
+        reduction::shuffles.why_not_lanes(),
+        tour::mandelbrot.why_not_lanes(),
+        tour::matmul.why_not_lanes(),
+        tour::sum.why_not_lanes(),
+        transpose::naive.why_not_lanes(),
+        transpose::tiled::<33>.why_not_lanes(),
+    ];
+    let refused: Vec<_> = reasons.into_iter().flatten().collect();
+    assert!(refused.is_empty(), "{refused:#?}");
+    for (reason, cause) in [
+        (bfs::bfs.why_not_lanes(), "wait"),
+        (scan::scan.why_not_lanes(), "atomic"),
+        (sgemm::sgemm.why_not_lanes(), "`cast`"),
+    ] {
+        assert!(reason.is_some_and(|it| it.contains(cause)), "{reason:?}");
     }
 }
 
