@@ -6,6 +6,7 @@
 //! both fences must be the device's. Threads that meet at a barrier pool all three.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::clock::Clock;
 use super::record::{Record, Role};
@@ -66,9 +67,15 @@ impl Place {
 #[derive(Default)]
 pub(super) struct Published {
     to_device: Clock,
+    /// The same for as long as `to_device` only grows.
+    lineage: Option<Lineage>,
     /// Empty unless the kernel has a block's fence.
     to_block: BTreeMap<u64, Clock>,
 }
+
+/// An identity, and no more.
+#[derive(Clone, Default)]
+struct Lineage(Arc<()>);
 
 impl Published {
     pub fn is_empty(&self) -> bool {
@@ -97,6 +104,8 @@ impl Scoped {
 struct Knowledge {
     acquired: Clock,
     seen: Scoped,
+    /// Where all of `seen.device` came from, if from one place.
+    lineage: Option<Lineage>,
     released: Scoped,
 }
 
@@ -104,7 +113,25 @@ impl Knowledge {
     fn join(&mut self, other: &Self) {
         self.acquired.join(&other.acquired);
         self.seen.join(&other.seen);
+        self.lineage = None;
         self.released.join(&other.released);
+    }
+
+    /// A thread that polls a lock now and then takes the newest clock in place of the last one.
+    /// A join would walk all that has happened in between.
+    fn see(&mut self, at: &Published, block: u64) {
+        if let Some(theirs) = &at.lineage {
+            let is_newer = |ours: &Lineage| Arc::ptr_eq(&ours.0, &theirs.0);
+            if self.lineage.as_ref().is_some_and(is_newer) {
+                self.seen.device = at.to_device.clone();
+            } else {
+                self.lineage = self.seen.device.is_empty().then(|| theirs.clone());
+                self.seen.device.join(&at.to_device);
+            }
+        }
+        if let Some(clock) = at.to_block.get(&block) {
+            self.seen.block.join(clock);
+        }
     }
 }
 
@@ -179,18 +206,13 @@ impl Chains {
     /// An atomic at `place`, which `me` records.
     pub fn atomic(&mut self, me: &Record, kind: AccessKind, place: Place, at: &mut Published) {
         let thread = usize::from(me.thread);
-        if kind == AccessKind::AtomicStore {
-            *at = Published::default();
-        } else if kind != AccessKind::AtomicReduce {
-            let seen = &mut self.own(thread).seen;
-            seen.device.join(&at.to_device);
-            if let Some(clock) = at.to_block.get(&me.block) {
-                seen.block.join(clock);
-            }
+        if matches!(kind, AccessKind::AtomicLoad | AccessKind::AtomicUpdate) {
+            self.own(thread).see(at, me.block);
         }
         if kind == AccessKind::AtomicLoad {
             return;
         }
+        let replaced = (kind == AccessKind::AtomicStore).then(|| std::mem::take(at));
         let publish = |target: &mut Clock, released: &Clock| {
             target.join(released);
             target.raise(Party::Publisher(thread, place).key(me.block), me.time + 1);
@@ -202,6 +224,10 @@ impl Chains {
             if !released.block.is_empty() {
                 publish(at.to_block.entry(me.block).or_default(), &released.block);
             }
+        }
+        if at.lineage.is_none() && !at.to_device.is_empty() {
+            let continued = replaced.filter(|old| at.to_device.extends(&old.to_device));
+            at.lineage = Some(continued.and_then(|old| old.lineage).unwrap_or_default());
         }
     }
 

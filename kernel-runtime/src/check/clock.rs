@@ -44,6 +44,14 @@ impl Clock {
         0
     }
 
+    /// Whether it is sure that no time of `other` is later. Quick if this was made from `other`.
+    pub fn extends(&self, other: &Self) -> bool {
+        match (&self.0, &other.0) {
+            (Some(ours), Some(theirs)) => Arc::ptr_eq(ours, &join(ours, theirs)),
+            (_, theirs) => theirs.is_none(),
+        }
+    }
+
     /// Makes the time of `key` at least `time`.
     pub fn raise(&mut self, key: u128, time: u64) {
         if self.get(key) < time {

@@ -185,12 +185,14 @@ impl History {
 /// Adds `record` to a list of its own kind, in amortized constant time.
 fn admit(list: &mut Vec<Record>, me: &Accessor<'_>, record: Record) {
     let full = list.len() == list.capacity();
-    if list.len() <= SHORT || full || me.follows(&list[0]) {
+    let unordered = if list.len() <= SHORT || full {
         list.retain(|other| !me.follows(other));
+        &list[..]
     } else {
         while list.pop_if(|other| me.follows(other)).is_some() {}
-    }
-    if let Some(distant) = me.most_distant(list) {
+        &list[list.len().saturating_sub(1)..]
+    };
+    if let Some(distant) = me.most_distant(unordered) {
         list.clear();
         list.push(distant);
     } else if full && list.len() > SHORT {

@@ -44,6 +44,7 @@ pub(crate) struct Checker(Arc<Launch>);
 struct Launch {
     packing: Packing,
     means: Means,
+    may_lock: bool,
     /// The threads of a block, if a block could wait for one that has not started.
     waiting_threads: Option<usize>,
     /// By their place in the plan.
@@ -82,6 +83,7 @@ impl Checker {
         Self(Arc::new(Launch {
             packing: Packing::new(plan.blocks(), threads),
             means,
+            may_lock: plan.may_wait && means.has_fence(),
             waiting_threads: may_wait.then_some(threads),
             buffers: plan.buffers.iter().map(global).collect(),
             stream: stream.map(Arc::new),
@@ -103,6 +105,12 @@ impl Checker {
 impl Observer for Checker {
     fn watcher(&self) -> Box<dyn Watcher> {
         Box::new(BlockWatcher::new(Arc::clone(&self.0)))
+    }
+
+    /// A checked thread holds a lock for so long that other workers would fill the card with
+    /// threads that poll it, and every poll is checked too.
+    fn wants_one_worker(&self) -> bool {
+        self.0.may_lock
     }
 }
 

@@ -228,7 +228,7 @@ impl Watcher for BlockWatcher {
                     explain::exit_before_barrier(tally, block, &exit, &first, count);
                 }
             }
-            (Event::GridSyncReached(_), _) => drop(grid_time.fetch_max(order.time(), Relaxed)),
+            (Event::GridSyncReached, _) => drop(grid_time.fetch_max(order.time(), Relaxed)),
             (Event::GridSyncOpened, _) => {
                 order.open_grid_sync(grid_time.load(Relaxed));
                 self.grid_syncs += 1;

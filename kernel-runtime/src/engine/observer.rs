@@ -6,6 +6,11 @@ use super::{Arrival, BlockId, Resident};
 pub(crate) trait Observer: Sync {
     /// A watcher for one block at a time. It stays on one worker, and is reused when its block ends.
     fn watcher(&self) -> Box<dyn Watcher>;
+
+    /// Whether the launch is better run on a single worker.
+    fn wants_one_worker(&self) -> bool {
+        false
+    }
 }
 
 /// Sees everything that the threads of a block do, in the order they do it.
@@ -69,7 +74,7 @@ pub(crate) enum Event {
     /// Every thread that has not exited is at this barrier; the arrival is the first one's.
     BarrierOpened(Arrival),
     /// The whole block is at `grid_sync`.
-    GridSyncReached(Arrival),
+    GridSyncReached,
     /// So is every other block.
     GridSyncOpened,
     /// These lanes of the arrival's warp have met at `__syncwarp`, or have exited.

@@ -56,7 +56,10 @@ pub(crate) fn run_workers_with_state(
 ) -> Result<(), Finding> {
     let (blocks, stack_bytes) = (plan.blocks(), plan.stack_bytes(state_bytes)?);
     // A seeded order can only repeat on one worker.
-    let workers = if blocks == 1 || plan.seed.is_some() {
+    let workers = if blocks == 1
+        || plan.seed.is_some()
+        || plan.observer.is_some_and(|it| it.wants_one_worker())
+    {
         1
     } else {
         blocks.min(rayon::current_num_threads() as u64)

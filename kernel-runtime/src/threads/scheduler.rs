@@ -129,7 +129,7 @@ impl<'b> Scheduler<'b> {
                     self.ready.extend(block.threads_in(State::AtBarrier));
                 }
                 if block.barrier.spans_grid.take() {
-                    block.tell(move || Event::GridSyncReached(first));
+                    block.tell(move || Event::GridSyncReached);
                     return Outcome::AtGridSync(first);
                 }
                 continue;
