@@ -23,3 +23,15 @@ mod cuda {}
 #[cfg(doctest)]
 #[doc = include_str!("profiling.md")]
 mod profiling {}
+
+#[cfg(doctest)]
+#[doc = include_str!("launching.md")]
+mod launching {}
+
+#[cfg(doctest)]
+#[doc = include_str!("performance.md")]
+mod performance {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+mod readme {}

@@ -1,5 +1,6 @@
 //! Valid Rust compiles and gives Rust's answer, whether or not lanes can run it.
 
+#![allow(clippy::needless_late_init, reason = "the spelling is under test")]
 #![allow(
     non_upper_case_globals,
     reason = "one constant must look like a variable"

@@ -1,5 +1,7 @@
 //! A fault is the same on both engines, and an inactive lane never has one.
 
+#![allow(clippy::never_loop, reason = "the spelling is under test")]
+
 use kernel_runtime::FindingKind::{self, BarrierDivergence, OutOfBounds, Panic};
 use kernel_runtime::prelude::*;
 

@@ -10,7 +10,7 @@ use crate::description::Answer;
 #[must_use = "a `#[device]` function runs only when it is called from a kernel or another device function"]
 pub struct CallOnlyFromAKernelOrDeviceFunction<B> {
     body: Option<B>,
-    pinned: PhantomPinned,
+    _pinned: PhantomPinned,
 }
 
 /// Its short name.
@@ -28,7 +28,7 @@ impl<B> Device<B> {
     pub fn new(body: B) -> Self {
         Self {
             body: Some(body),
-            pinned: PhantomPinned,
+            _pinned: PhantomPinned,
         }
     }
 

@@ -111,7 +111,9 @@ impl<S: Simd> Gang<'_, S> {
         self,
         spot: &'static Spot,
         result: Slot<R, Z, NEED>,
-        (a, b, c): (&Lanes<A, P>, &Lanes<B, Q>, &Lanes<C, X>),
+        a: &Lanes<A, P>,
+        b: &Lanes<B, Q>,
+        c: &Lanes<C, X>,
         written: impl Fn(A, B, C) -> R,
     ) -> Lanes<R, Z> {
         let vector =

@@ -16,6 +16,7 @@ mod convert;
 mod debts;
 mod eligibility;
 mod gang;
+mod indexing;
 mod levels;
 mod mask;
 mod math;

@@ -167,14 +167,11 @@ impl<S: Simd> Gang<'_, S> {
                     gang.assign(&mut merged, values);
                     return all.store(merged.rows());
                 }
-                // SAFETY: the view is live and writable, and its region has a grain.
-                Sharing::Grains
-                    if self.is_full()
-                        && unsafe {
-                            moves::store(self.simd, all.as_ptr().cast(), &values.rows())
-                        } =>
-                {
-                    return;
+                Sharing::Grains if self.is_full() => {
+                    // SAFETY: the view is live and writable, and its region has a grain.
+                    if unsafe { moves::store(self.simd, all.as_ptr().cast(), &values.rows()) } {
+                        return;
+                    }
                 }
                 _ => {}
             }

@@ -9,6 +9,7 @@ use super::{Lowered, Lowering, refuse};
 use crate::syntax::unwrapped;
 
 #[derive(Clone)]
+#[expect(clippy::large_enum_variant, reason = "a handful live at a time")]
 pub(super) enum Root {
     Variable(Variable),
     Value(Value),

@@ -303,7 +303,7 @@ impl Lowering<'_> {
                 let [a, b, c] = [a, b, c].map(|operand| self.lanes(operand));
                 self.temporary(
                     Shape::Lanes,
-                    &code!(#gang.mul_add(#spot, #slot, (&#a, &#b, &#c), |a, b, c| #written)),
+                    &code!(#gang.mul_add(#spot, #slot, &#a, &#b, &#c, |a, b, c| #written)),
                 )
             }
             _ => Data {

@@ -167,6 +167,7 @@ impl Pointer {
 }
 
 #[derive(Clone)]
+#[expect(clippy::large_enum_variant, reason = "a handful live at a time")]
 pub(super) enum Value {
     Unit,
     /// Control doesn't get here.

@@ -440,7 +440,7 @@ impl Lowering<'_> {
                     } else {
                         data.code
                     };
-                    let new = if new.to_string() == name.to_string() {
+                    let new = if name == new.to_string() {
                         self.frozen(held(shape, &name)).code
                     } else {
                         new
