@@ -30,6 +30,8 @@ pub use card::{Card, LimitedBy, Occupancy, RegisterAllocation};
 pub use diagnostic::{Error, Finding, FindingKind, Site};
 pub use dim3::Dim3;
 pub use gpu::{Engine, Gpu};
+#[cfg(feature = "half")]
+pub use half::{bf16, f16};
 pub use kernel::{Kernel, Mut, Params, Ref};
 pub use launch::{Event, Report, Stream};
 pub use macros::{DeviceCopy, device, kernel};

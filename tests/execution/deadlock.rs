@@ -57,6 +57,9 @@ polls! { Some(Deadlock) =>
         __syncthreads();
         atomicStore(flag, 1);
     }
+    a_spin_goes_through_an_iterator: |flag| {
+        while flag.cast::<u8>().iter().all(|byte| byte == 0) {}
+    }
     a_lock_is_never_released: |flag| {
         while atomicExch(flag, 1) != 0 {}
     }

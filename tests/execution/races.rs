@@ -84,3 +84,49 @@ fn neighbours_in_one_word_do_not_overwrite_each_other() {
     assert_eq!(words, [u64::from_ne_bytes([200; 8]); 4]);
     assert_eq!(pixels, [make_uchar4(200, 200, 200, 200); 8]);
 }
+
+#[test]
+fn an_atomic_that_a_cast_has_widened_is_never_torn() {
+    #[kernel]
+    fn flicker(pair: &mut [uint2], torn: &mut u32) {
+        let word = pair.cast::<u64>();
+        for turn in 0..100_000u64 {
+            if blockIdx.x == 0 {
+                atomicStore(&mut word[0], (turn % 2).wrapping_neg());
+            } else {
+                let seen = atomicLoad(&word[0]);
+                *torn += u32::from(seen != 0 && seen != u64::MAX);
+            }
+        }
+    }
+
+    for gpu in [threads(), lanes()] {
+        let (mut pair, mut torn) = ([uint2::default()], 0);
+        gpu.run(|| on_pool(2, || launch!(flicker<<<2, 1>>>(&mut pair, &mut torn))))
+            .unwrap();
+        assert_eq!((pair[0].x, torn), (u32::MAX, 0));
+    }
+}
+
+#[test]
+fn a_field_of_a_struct_larger_than_the_stack_can_be_reached() {
+    #[derive(Clone, Copy, DeviceCopy)]
+    #[repr(C)]
+    struct Histogram {
+        total: u32,
+        bins: [u32; 1 << 20],
+    }
+
+    #[kernel]
+    fn count(words: &mut [u32]) {
+        let histogram = &mut words.cast::<Histogram>()[0];
+        histogram.bins[threadIdx.x] = 7;
+        atomicAdd(&mut histogram.total, 1);
+    }
+
+    for gpu in [threads(), lanes()] {
+        let mut words = vec![0; 1 + (1 << 20)];
+        gpu.run(|| launch!(count<<<1, 2>>>(&mut words))).unwrap();
+        assert_eq!(words[..4], [2, 7, 7, 0]);
+    }
+}

@@ -233,3 +233,15 @@ fn arrays_and_single_values_are_parameters() {
     );
     assert_eq!(found, ([6.5, 14.25], 10));
 }
+
+#[test]
+fn whole_rows_can_be_swapped() {
+    #[kernel]
+    fn flip(rows: &mut [[u32; 2]]) {
+        let t = threadIdx.x;
+        std::mem::swap(&mut rows[t], &mut rows[3 - t]);
+    }
+    let rows = [[1, 2], [3, 4], [5, 6], [7, 8]];
+    let flipped = on_both(rows, |rows| launch!(flip<<<1, 2>>>(rows)));
+    assert_eq!(flipped, [[7, 8], [5, 6], [3, 4], [1, 2]]);
+}

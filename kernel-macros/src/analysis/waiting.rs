@@ -234,9 +234,12 @@ impl Flow<'_> {
             }
             None => {
                 self.effects.add(&inputs);
+                // An iterator over memory is a temporary, and the memory is not its state.
+                let outside = self.outside;
                 Inputs::of(place)
                     .names
                     .iter()
+                    .filter(|name| !outside(name).is_some_and(|local| local.is_memory))
                     .for_each(|name| self.assign(name, &inputs));
             }
         }

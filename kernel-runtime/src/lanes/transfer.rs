@@ -169,7 +169,9 @@ impl<S: Simd> Gang<'_, S> {
                 }
                 Sharing::Grains if self.is_full() => {
                     // SAFETY: the view is live and writable, and its region has a grain.
-                    if unsafe { moves::store(self.simd, all.as_ptr().cast(), &values.rows()) } {
+                    let moved =
+                        unsafe { moves::store(self.simd, all.as_ptr().cast(), &values.rows()) };
+                    if moved {
                         return;
                     }
                 }
@@ -181,6 +183,32 @@ impl<S: Simd> Gang<'_, S> {
         } else {
             scatter(self.mask.bits, &places, &values.rows());
         }
+    }
+
+    /// `atomicLoad`.
+    #[inline(always)]
+    pub fn atomic_load<'a, T: Word, A, P: Proof<T>, const NEED: u8>(
+        self,
+        _: Slot<T, P, NEED>,
+        places: impl Places<'a, T, A>,
+    ) -> Lanes<T, P> {
+        let mut rows = [zeroed::<T>(); WIDTH];
+        places.each(self.mask.bits, |lane, place| {
+            rows[lane] = place.load_whole()
+        });
+        Lanes::from_rows(rows)
+    }
+
+    /// `atomicStore`.
+    #[inline(always)]
+    pub fn atomic_store<'a, T: Word, P: Proof<T>>(
+        self,
+        places: impl Places<'a, T, Writable>,
+        values: &Lanes<T, P>,
+    ) {
+        places.each(self.mask.bits, |lane, place| {
+            place.store_whole(values.lane(lane))
+        });
     }
 
     /// A read-modify-write atomic with one operand.

@@ -117,7 +117,9 @@ impl Layout {
         }
         let padded = filled != layout.size;
         layout.plain &= !padded;
-        if padded || !one_grain {
+        // A packed struct could put a grain at any address.
+        let packed = matches!(layout.grain, Some(grain) if grain > align_of::<T>());
+        if padded || packed || !one_grain {
             layout.grain = None;
         }
         layout

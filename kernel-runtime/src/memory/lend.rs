@@ -97,3 +97,26 @@ impl<T: ?Sized, A> Pass<Self> for View<'_, T, A> {
 pub fn pass<Parameter>(_: PhantomData<Parameter>, view: impl Pass<Parameter>) -> Parameter {
     view.pass()
 }
+
+/// One side of a `mem::swap`. Unlike `Lend` it never unsizes, so the type follows from either side.
+#[diagnostic::on_unimplemented(
+    message = "`mem::swap` needs `&mut` of two places of one `DeviceCopy` type"
+)]
+pub trait Swapped<'a, T> {
+    /// The place.
+    fn place(self) -> View<'a, T, Writable>;
+}
+
+impl<'a, 'b: 'a, T: DeviceCopy> Swapped<'a, T> for View<'b, T, Writable> {
+    #[inline(always)]
+    fn place(self) -> View<'a, T, Writable> {
+        self
+    }
+}
+
+impl<'a, 'b: 'a, T: DeviceCopy> Swapped<'a, T> for &'b mut T {
+    #[inline(always)]
+    fn place(self) -> View<'a, T, Writable> {
+        Lend::<T, Writable>::lend(self)
+    }
+}

@@ -23,7 +23,7 @@ pub(crate) use buffer_slice::BadRange;
 pub use buffer_slice::{DeviceSlice, DeviceSliceMut};
 pub use device_copy::{Data, DeviceCopy, Layout, Scalar, Word, assert_castable};
 pub(crate) use device_copy::{filled, from_small_bits, same_bits, small_bits, zeroed};
-pub use lend::{Lend, pass};
+pub use lend::{Lend, Swapped, pass};
 pub use question::{AskAny, AskStored, Asked, TypeSlot};
 pub(crate) use ranges::Ranges;
 pub use region::Region;

@@ -268,7 +268,10 @@ unsafe fn update_across_grains<T: Word>(
         static WIDE_UPDATES: Mutex<()> = Mutex::new(());
         let _held = WIDE_UPDATES.lock().unwrap_or_else(PoisonError::into_inner);
         let old = load(target, grain);
-        store(target, change(old), grain);
+        let new = change(old);
+        if new.to_word() != old.to_word() {
+            store(target, new, grain);
+        }
         old
     }
 }

@@ -211,11 +211,68 @@ impl<'a, T: DeviceCopy, A> View<'a, T, A> {
 pub(crate) fn field_offset<T: DeviceCopy, F: DeviceCopy>(
     select: impl FnOnce(&mut T) -> &mut F,
 ) -> usize {
-    let mut spare = zeroed::<T>();
-    let start = (&raw const spare).addr();
-    let field = std::ptr::from_mut(select(&mut spare)).addr();
-    super::region::offset_within(start, size_of::<T>(), field, size_of::<F>())
-        .expect("a field of a value in device memory must be stored in that value")
+    /// Past this size the spare value goes on the heap.
+    const LARGEST_ON_STACK: usize = 16 * 1024;
+
+    #[inline(always)]
+    fn within<T: DeviceCopy, F: DeviceCopy>(
+        spare: &mut T,
+        select: impl FnOnce(&mut T) -> &mut F,
+    ) -> usize {
+        let start = std::ptr::from_mut(spare).addr();
+        let field = std::ptr::from_mut(select(spare)).addr();
+        // A `bool` among plain bytes can only be a `Deref` that looked at the spare value.
+        super::region::offset_within(start, size_of::<T>(), field, size_of::<F>())
+            .filter(|_| const { F::LAYOUT.plain || !T::LAYOUT.plain || size_of::<F>() == 0 })
+            .expect("a field of a value in device memory must be stored in that value")
+    }
+
+    #[inline(always)]
+    fn on_stack<T: DeviceCopy, F: DeviceCopy>(select: impl FnOnce(&mut T) -> &mut F) -> usize {
+        within(&mut zeroed::<T>(), select)
+    }
+
+    if const { size_of::<T>() <= LARGEST_ON_STACK } {
+        on_stack(select)
+    } else {
+        // SAFETY: `DeviceCopy` promises that all zeros is a value.
+        within(
+            &mut *unsafe { Box::<T>::new_zeroed().assume_init() },
+            select,
+        )
+    }
+}
+
+impl<T: DeviceCopy, A> View<'_, T, A> {
+    /// The grain, if a cast has made the value wider than it, so that it could be seen half written.
+    #[inline(always)]
+    fn torn_by(self) -> Option<usize> {
+        self.grain().filter(|&grain| grain < size_of::<T>())
+    }
+
+    /// Reads the value in one step.
+    #[inline(always)]
+    pub(crate) fn load_whole(self) -> T
+    where
+        T: Word,
+    {
+        match self.torn_by() {
+            // SAFETY: the invariants of `pointer` and `region`; memory with a region is writable.
+            Some(grain) => unsafe { racy::update(self.pointer.as_ptr(), grain, |old| old) },
+            None => self.load(),
+        }
+    }
+}
+
+impl<T: Word> View<'_, T, Writable> {
+    /// Writes the value in one step.
+    #[inline(always)]
+    pub(crate) fn store_whole(self, value: T) {
+        match self.torn_by() {
+            Some(_) => _ = self.update(|_| value),
+            None => self.store(value),
+        }
+    }
 }
 
 impl<T: DeviceCopy> View<'_, T, Writable> {

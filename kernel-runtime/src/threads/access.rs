@@ -10,7 +10,9 @@ use crate::diagnostic::Spot;
 use crate::engine::atomic::{Atomic, atomicCAS};
 use crate::engine::journal::{Act, Deed};
 use crate::engine::observer::{Access, AccessKind, Event, FenceScope};
-use crate::memory::{Data, DeviceCopy, Lend, Sequence, Subscript, View, Word, Writable, same_bits};
+use crate::memory::{
+    Data, DeviceCopy, Sequence, Subscript, Swapped, View, Word, Writable, same_bits,
+};
 
 /// A value read from memory that other threads may write. It has no `DerefMut`, so a method that
 /// would change only this copy is a compile error: read the element, change it, and assign it back.
@@ -148,7 +150,7 @@ impl<'a> Cx<'a> {
     /// Writes through a view.
     #[inline(always)]
     pub fn store<T: DeviceCopy>(self, place: View<'_, T, Writable>, value: T, spot: &'static Spot) {
-        self.store_as(AccessKind::Store, place, value, spot);
+        self.store_as(AccessKind::Store, place, value, View::store, spot);
     }
 
     /// Reads for a compound assignment.
@@ -166,7 +168,7 @@ impl<'a> Cx<'a> {
     pub fn atomic_load<T: Word, A>(self, place: View<'_, T, A>, spot: &'static Spot) -> T {
         self.note_poll(place.address());
         if !self.block.sees_loads {
-            return place.load();
+            return place.load_whole();
         }
         self.note_access(Act::Load, place, spot);
         let mut value = T::from_word(0);
@@ -176,7 +178,7 @@ impl<'a> Cx<'a> {
             size_of::<T>(),
             spot,
             &mut || {
-                value = place.load();
+                value = place.load_whole();
                 false
             },
         );
@@ -191,7 +193,13 @@ impl<'a> Cx<'a> {
         value: T,
         spot: &'static Spot,
     ) {
-        self.store_as(AccessKind::AtomicStore, place, value, spot);
+        self.store_as(
+            AccessKind::AtomicStore,
+            place,
+            value,
+            View::store_whole,
+            spot,
+        );
     }
 
     /// A read-modify-write atomic with one operand, whose result may be `discarded`.
@@ -304,33 +312,35 @@ impl<'a> Cx<'a> {
     }
 
     #[inline(always)]
-    fn store_as<T: DeviceCopy>(
+    fn store_as<'v, T: DeviceCopy>(
         self,
         kind: AccessKind,
-        place: View<'_, T, Writable>,
+        place: View<'v, T, Writable>,
         value: T,
+        write: impl Fn(View<'v, T, Writable>, T),
         spot: &'static Spot,
     ) {
         if self.block.hooked.get() {
             cold_path();
-            self.observed_store(kind, place, value, spot)
+            self.observed_store(kind, place, value, write, spot)
         } else {
-            place.store(value)
+            write(place, value)
         }
     }
 
     #[inline(never)]
-    fn observed_store<T: DeviceCopy>(
+    fn observed_store<'v, T: DeviceCopy>(
         self,
         kind: AccessKind,
-        place: View<'_, T, Writable>,
+        place: View<'v, T, Writable>,
         value: T,
+        write: impl Fn(View<'v, T, Writable>, T),
         spot: &'static Spot,
     ) {
         self.note_access(Act::Store, place, spot);
         self.observe(kind, place.address(), size_of::<T>(), spot, &mut || {
             let old = place.load();
-            place.store(value);
+            write(place, value);
             self.block.count_if(!same_bits(&old, &value))
         });
     }
@@ -380,11 +390,11 @@ impl<'a> Cx<'a> {
 #[inline(always)]
 pub fn swap<'v, T: DeviceCopy>(
     cx: Cx<'_>,
-    left: impl Lend<'v, T, Writable>,
-    right: impl Lend<'v, T, Writable>,
+    left: impl Swapped<'v, T>,
+    right: impl Swapped<'v, T>,
     spot: &'static Spot,
 ) {
-    let (left, right) = (left.lend(), right.lend());
+    let (left, right) = (left.place(), right.place());
     let (from_left, from_right) = (cx.load(left, spot).0, cx.load(right, spot).0);
     cx.store(left, from_right, spot);
     cx.store(right, from_left, spot);

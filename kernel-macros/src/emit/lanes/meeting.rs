@@ -65,10 +65,16 @@ impl Lowering<'_> {
             .collect::<Lowered<Vec<_>>>()?;
         let (rt, gang, Pointer { code: place, .. }) = (self.rt, self.gang(), &pointer);
         if builtin == Builtin::AtomicLoad {
-            return Ok(Value::Data(self.load(&pointer)));
+            let (slot, view) = (self.slot("LANES"), self.view(&pointer));
+            let values = self.temporary(Shape::Lanes, &code!(#gang.atomic_load(#slot, #view)));
+            return Ok(Value::Data(Data {
+                primitive: true,
+                ..values
+            }));
         }
         if builtin == Builtin::AtomicStore {
-            self.store(&pointer, &operands[0]);
+            let values = self.lanes(&operands[0]);
+            self.emit(Shape::Gang, code!(#gang.atomic_store(#place, &#values);));
             return Ok(Value::Unit);
         }
         let (operands, slot) = (
