@@ -105,7 +105,7 @@ pub trait PlainResult {
 
 impl<T> PlainResult for Probe<T> {}
 
-/// Carries the kind of one call out of the body, into the function's [`Summary`].
+/// Carries the kind of one call out of the body, into the function's summary.
 #[derive(Debug)]
 pub struct CallSlot<Kind>(PhantomData<fn() -> Kind>);
 

@@ -163,7 +163,7 @@ impl<T: DeviceCopy> Prover<T> {
     }
 }
 
-/// See [`Prover`].
+/// See `Prover`.
 pub trait Unproved: Sized {
     /// The proof.
     fn __proof(self) -> Unproven {

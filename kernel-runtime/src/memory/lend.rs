@@ -92,7 +92,7 @@ impl<T: ?Sized, A> Pass<Self> for View<'_, T, A> {
 }
 
 /// Gives `view` back. The first argument makes rustc settle on the parameter's type before it looks
-/// at the view, so that a plain function gets the message of [`Pass`].
+/// at the view, so that a plain function gets the message of `Pass`.
 #[inline(always)]
 pub fn pass<Parameter>(_: PhantomData<Parameter>, view: impl Pass<Parameter>) -> Parameter {
     view.pass()

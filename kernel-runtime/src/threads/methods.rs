@@ -50,7 +50,7 @@ impl<'a, 'v, T: DeviceCopy, A, const N: usize> Receiver<'a, View<'v, [T; N], A>>
     }
 }
 
-/// See [`Receiver`].
+/// See `Receiver`.
 pub trait ElementMethods<T> {
     /// The value.
     fn resolve(self) -> Loaded<T>;
