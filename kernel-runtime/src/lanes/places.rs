@@ -61,7 +61,7 @@ unsafe fn view_at<T, A>(anchor: Anchor<'_, A>, place: *mut T) -> View<'_, T, A> 
     // SAFETY: the caller's promise; no place is null.
     unsafe {
         std::hint::assert_unchecked(!place.is_null());
-        anchor.view(NonNull::new_unchecked(place))
+        View::anchored(NonNull::new_unchecked(place), anchor)
     }
 }
 

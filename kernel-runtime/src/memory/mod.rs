@@ -1,6 +1,7 @@
 //! Device memory: what may be stored in it, and how kernels reach it without undefined behaviour.
 
 mod allocation;
+mod anchor;
 mod argument;
 mod buffer;
 mod buffer_slice;
@@ -32,5 +33,6 @@ pub use subscript::{AnyIndex, BadIndex, Bounds, Integer, Position, Sequence, Sub
 pub(crate) use usage::{Touch, Usage, Use};
 pub use view::{ReadOnly, View, Writable};
 
-pub use view::Sharing;
-pub(crate) use view::{Anchor, field_offset};
+pub(crate) use anchor::Anchor;
+pub use anchor::Sharing;
+pub(crate) use view::field_offset;

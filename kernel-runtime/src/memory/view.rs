@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::ops::Range;
 use std::ptr::NonNull;
 
-use super::{Data, DeviceCopy, Region, Word, assert_castable, racy, zeroed};
+use super::{Anchor, Data, DeviceCopy, Region, Word, assert_castable, racy, zeroed};
 
 /// Marks a view that stands for `&T`.
 #[derive(Debug)]
@@ -21,9 +21,8 @@ pub enum Writable {}
 pub struct View<'a, T: ?Sized, A> {
     /// Valid for `'a`, for writes too if `A` is `Writable`. After a `cast` it may be unaligned.
     pointer: NonNull<T>,
-    /// Present if other workers can reach the memory; then all access goes through `racy`.
-    region: Option<&'a Region>,
-    access: PhantomData<fn(&T) -> A>,
+    anchor: Anchor<'a, A>,
+    invariant: PhantomData<fn(&T)>,
 }
 
 impl<T: ?Sized, A> Clone for View<'_, T, A> {
@@ -35,51 +34,16 @@ impl<T: ?Sized, A> Clone for View<'_, T, A> {
 
 impl<T: ?Sized, A> Copy for View<'_, T, A> {}
 
-/// A view without its address, from which the lanes engine makes one for each lane.
-pub(crate) struct Anchor<'a, A> {
-    region: Option<&'a Region>,
-    access: PhantomData<fn() -> A>,
-}
-
-impl<A> Clone for Anchor<'_, A> {
-    #[inline(always)]
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<A> Copy for Anchor<'_, A> {}
-
-/// How memory must be reached.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Sharing {
-    /// Plainly: no other worker can write it, or see it written.
-    Private,
-    /// By atomics of one width.
-    Grains,
-    /// Under a lock.
-    Locks,
-}
-
-impl<'a, A> Anchor<'a, A> {
+impl<'a, T: ?Sized, A> View<'a, T, A> {
     /// # Safety
     ///
     /// As for [`View::part`], of the view that gave the anchor.
     #[inline(always)]
-    pub(crate) unsafe fn view<T>(self, pointer: NonNull<T>) -> View<'a, T, A> {
-        View {
+    pub(crate) unsafe fn anchored(pointer: NonNull<T>, anchor: Anchor<'a, A>) -> Self {
+        Self {
             pointer,
-            region: self.region,
-            access: PhantomData,
-        }
-    }
-
-    #[inline(always)]
-    pub(crate) fn sharing(self) -> Sharing {
-        match self.region {
-            None => Sharing::Private,
-            Some(region) if region.grain == 0 => Sharing::Locks,
-            Some(_) => Sharing::Grains,
+            anchor,
+            invariant: PhantomData,
         }
     }
 }
@@ -94,8 +58,8 @@ impl<'a, T: Data + ?Sized, A> View<'a, T, A> {
     pub(super) unsafe fn new(pointer: NonNull<T>, region: Option<&'a Region>) -> Self {
         Self {
             pointer,
-            region,
-            access: PhantomData,
+            anchor: Anchor::new::<T::Element>(region),
+            invariant: PhantomData,
         }
     }
 
@@ -107,20 +71,14 @@ impl<'a, T: Data + ?Sized, A> View<'a, T, A> {
     /// valid value in the other.
     #[inline(always)]
     pub(crate) unsafe fn part<U: ?Sized>(self, pointer: NonNull<U>) -> View<'a, U, A> {
-        View {
-            pointer,
-            region: self.region,
-            access: PhantomData,
-        }
+        // SAFETY: the caller's promise.
+        unsafe { View::anchored(pointer, self.anchor) }
     }
 
     /// What all the views into this memory have in common.
     #[inline(always)]
     pub(crate) fn anchor(self) -> Anchor<'a, A> {
-        Anchor {
-            region: self.region,
-            access: PhantomData,
-        }
+        self.anchor
     }
 
     #[inline(always)]
@@ -133,8 +91,8 @@ impl<'a, T: Data + ?Sized, A> View<'a, T, A> {
     pub fn read_only(self) -> View<'a, T, ReadOnly> {
         View {
             pointer: self.pointer,
-            region: self.region,
-            access: PhantomData,
+            anchor: self.anchor.read_only(),
+            invariant: PhantomData,
         }
     }
 
@@ -151,8 +109,7 @@ impl<'a, T: Data + ?Sized, A> View<'a, T, A> {
     /// How far into its buffer the view starts, if that is writable global memory.
     #[inline(always)]
     pub(crate) fn global_offset(self) -> Option<usize> {
-        self.region
-            .map(|region| self.address() - region.start + region.buffer_offset)
+        self.anchor.global_offset(self.address())
     }
 
     /// The same bytes as `U`, unless some are left over or they lie askew in a writable buffer.
@@ -172,7 +129,7 @@ impl<'a, T: Data + ?Sized, A> View<'a, T, A> {
 
     #[inline(always)]
     fn grain(self) -> Option<usize> {
-        self.region.map(|region| region.grain)
+        self.anchor.grain()
     }
 }
 
@@ -188,7 +145,7 @@ impl<'a, T: Data + ?Sized> View<'a, T, ReadOnly> {
 impl<'a, T: DeviceCopy, A> View<'a, T, A> {
     #[inline(always)]
     pub(crate) fn load(self) -> T {
-        // SAFETY: the invariants of `pointer` and `region`.
+        // SAFETY: the invariants of `pointer` and `anchor`.
         unsafe {
             match self.grain() {
                 Some(grain) => racy::load(self.pointer.as_ptr(), grain),
@@ -257,7 +214,7 @@ impl<T: DeviceCopy, A> View<'_, T, A> {
         T: Word,
     {
         match self.torn_by() {
-            // SAFETY: the invariants of `pointer` and `region`; memory with a region is writable.
+            // SAFETY: the invariants of `pointer` and `anchor`; memory with a region is writable.
             Some(grain) => unsafe { racy::update(self.pointer.as_ptr(), grain, |old| old) },
             None => self.load(),
         }
@@ -278,7 +235,7 @@ impl<T: Word> View<'_, T, Writable> {
 impl<T: DeviceCopy> View<'_, T, Writable> {
     #[inline(always)]
     pub(crate) fn store(self, value: T) {
-        // SAFETY: the invariants of `pointer` and `region`. A region with a grain has no padding,
+        // SAFETY: the invariants of `pointer` and `anchor`. A region with a grain has no padding,
         // so neither has any part or cast of it.
         unsafe {
             match self.grain() {
@@ -295,7 +252,7 @@ impl<T: DeviceCopy> View<'_, T, Writable> {
         T: Word,
     {
         if let Some(grain) = self.grain() {
-            // SAFETY: the invariants of `pointer` and `region`.
+            // SAFETY: the invariants of `pointer` and `anchor`.
             return unsafe { racy::update(self.pointer.as_ptr(), grain, change) };
         }
         let old = self.load();

@@ -1,0 +1,82 @@
+//! What all the views into one piece of memory have in common.
+
+use std::marker::PhantomData;
+
+use super::{DeviceCopy, ReadOnly, Region};
+
+/// A view without its address.
+///
+/// It holds its region's facts by value, in one word, so that the compiler can fold the tests of
+/// them: the grain's code in the low byte, and above it the address at which the buffer starts.
+pub(crate) struct Anchor<'a, A>(u64, PhantomData<(&'a Region, Access<A>)>);
+
+type Access<A> = fn() -> A;
+
+/// The code of memory that no other worker can write. Any other is a region's grain.
+const PRIVATE: u8 = u8::MAX;
+
+impl<A> Clone for Anchor<'_, A> {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<A> Copy for Anchor<'_, A> {}
+
+/// How memory must be reached.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sharing {
+    /// Plainly: no other worker can write it, or see it written.
+    Private,
+    /// By atomics of one width.
+    Grains,
+    /// Under a lock.
+    Locks,
+}
+
+impl<'a, A> Anchor<'a, A> {
+    /// For `E`s in a region, which other workers can reach, or in private memory.
+    #[inline(always)]
+    pub(super) fn new<E: DeviceCopy>(region: Option<&'a Region>) -> Self {
+        let Some(region) = region else {
+            return Self(PRIVATE as u64, PhantomData);
+        };
+        let grain = match E::LAYOUT.grain {
+            Some(grain) if grain <= align_of::<E>() => grain,
+            _ => region.grain,
+        };
+        let buffer = region.start.wrapping_sub(region.buffer_offset) as u64;
+        Self(buffer << 8 | grain as u64, PhantomData)
+    }
+
+    #[inline(always)]
+    pub(super) fn read_only(self) -> Anchor<'a, ReadOnly> {
+        Anchor(self.0, PhantomData)
+    }
+
+    /// Present if all access goes through `racy`.
+    #[inline(always)]
+    pub(super) fn grain(self) -> Option<usize> {
+        match self.0 as u8 {
+            PRIVATE => None,
+            grain => Some(grain as usize),
+        }
+    }
+
+    /// How far into its buffer an address is, unless the memory is private.
+    #[inline(always)]
+    pub(super) fn global_offset(self, address: usize) -> Option<usize> {
+        let shifted = ((address as u64) << 8).wrapping_sub(self.0 & !0xff);
+        self.grain().and(Some((shifted >> 8) as usize))
+    }
+
+    #[inline(always)]
+    pub(crate) fn sharing(self) -> Sharing {
+        match self.0 as u8 {
+            PRIVATE => Sharing::Private,
+            0 => Sharing::Locks,
+            _ => Sharing::Grains,
+        }
+    }
+}
