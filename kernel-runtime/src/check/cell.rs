@@ -3,7 +3,7 @@
 //! It applies the same rules to packed words, and declines whatever it is not sure of.
 
 use super::order::Order;
-use super::record::{ROLE_MASK, Role, Word, role_of, same_stretch};
+use super::record::{Packing, ROLE_MASK, Record, Role, Word, role_of, same_stretch};
 
 /// A write before time began, which says only that the cell has been written.
 pub(super) const WRITTEN: Word = Role::Write as Word;
@@ -17,6 +17,13 @@ pub(super) struct Cell {
     pub write: Word,
     pub first: Word,
     pub second: Word,
+}
+
+impl Cell {
+    pub fn records(self, packing: &Packing) -> impl Iterator<Item = Record> {
+        let words = [self.write, self.first, self.second].into_iter();
+        (words.filter(|&word| word > WRITTEN)).map(|word| packing.unpack(word))
+    }
 }
 
 /// The access being made.

@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::clock::Clock;
+use super::publications::Publications;
 use super::record::{Record, Role};
 use crate::engine::observer::{AccessKind, FenceScope, Memory};
 use crate::engine::warp::{WARP, lanes};
@@ -75,7 +76,13 @@ pub(super) struct Published {
 
 /// An identity, and no more.
 #[derive(Clone, Default)]
-struct Lineage(Arc<()>);
+pub(super) struct Lineage(Arc<()>);
+
+impl Lineage {
+    pub fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
 
 impl Published {
     pub fn is_empty(&self) -> bool {
@@ -121,8 +128,7 @@ impl Knowledge {
     /// A join would walk all that has happened in between.
     fn see(&mut self, at: &Published, block: u64) {
         if let Some(theirs) = &at.lineage {
-            let is_newer = |ours: &Lineage| Arc::ptr_eq(&ours.0, &theirs.0);
-            if self.lineage.as_ref().is_some_and(is_newer) {
+            if self.lineage.as_ref().is_some_and(|ours| ours.is(theirs)) {
                 self.seen.device = at.to_device.clone();
             } else {
                 self.lineage = self.seen.device.is_empty().then(|| theirs.clone());
@@ -141,12 +147,14 @@ pub(super) struct Chains {
     common: Knowledge,
     /// What each has added since the last barrier, up to the last one that has added anything.
     threads: Vec<Knowledge>,
+    pub publications: Publications,
 }
 
 impl Chains {
     pub fn clear(&mut self) {
         self.common = Knowledge::default();
         self.threads.clear();
+        self.publications = Publications::default();
     }
 
     fn own(&mut self, thread: usize) -> &mut Knowledge {
@@ -229,6 +237,11 @@ impl Chains {
             let continued = replaced.filter(|old| at.to_device.extends(&old.to_device));
             at.lineage = Some(continued.and_then(|old| old.lineage).unwrap_or_default());
         }
+        if let Some(lineage) = &at.lineage
+            && (self.known_to(thread)).any(|it| !it.released.device.is_empty())
+        {
+            self.publications.add(lineage, &at.to_device);
+        }
     }
 
     pub fn has_acquired(&self, thread: usize, other: &Record, cell: Option<Place>) -> bool {
@@ -243,7 +256,7 @@ impl Chains {
     }
 }
 
-fn covers(clock: &Clock, other: &Record, cell: Option<Place>) -> bool {
+pub(super) fn covers(clock: &Clock, other: &Record, cell: Option<Place>) -> bool {
     let thread = usize::from(other.thread);
     let by = |party: Party| other.time < clock.get(party.key(other.block));
     let as_publisher = |cell: Place| {

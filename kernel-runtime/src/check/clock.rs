@@ -21,9 +21,10 @@ struct Node {
     body: Body,
 }
 
-#[derive(Clone)]
 enum Body {
-    Times([u64; LEAF]),
+    /// A leaf with a time for the node's `key` alone. Most are so where there are many locks.
+    Time(u64),
+    Times(Box<[u64; LEAF]>),
     Halves([Arc<Node>; 2]),
 }
 
@@ -37,6 +38,7 @@ impl Clock {
         let mut next = self.0.as_deref();
         while let Some(node) = next.filter(|node| node.covers(key)) {
             match &node.body {
+                Body::Time(time) => return if node.key == key { *time } else { 0 },
                 Body::Times(times) => return times[key as usize % LEAF],
                 Body::Halves(halves) => next = Some(&halves[node.half_of(key)]),
             }
@@ -55,9 +57,7 @@ impl Clock {
     /// Makes the time of `key` at least `time`.
     pub fn raise(&mut self, key: u128, time: u64) {
         if self.get(key) < time {
-            let mut times = [0; LEAF];
-            times[key as usize % LEAF] = time;
-            self.join(&Self(Some(Node::new(key, LEAF_BITS, Body::Times(times)))));
+            self.join(&Self(Some(Node::new(key, LEAF_BITS, Body::Time(time)))));
         }
     }
 
@@ -86,12 +86,16 @@ impl Node {
         (key >> (self.bits - 1)) as usize & 1
     }
 
-    fn holds(&self, body: &Body) -> bool {
-        match (&self.body, body) {
-            (Body::Times(ours), Body::Times(theirs)) => ours == theirs,
-            (Body::Halves([a, b]), Body::Halves([c, d])) => Arc::ptr_eq(a, c) && Arc::ptr_eq(b, d),
-            _ => false,
+    fn time(&self, slot: usize) -> u64 {
+        match &self.body {
+            Body::Time(time) if self.key as usize % LEAF == slot => *time,
+            Body::Times(times) => times[slot],
+            _ => 0,
         }
+    }
+
+    fn has_halves(&self, [low, high]: &[Arc<Self>; 2]) -> bool {
+        matches!(&self.body, Body::Halves([a, b]) if Arc::ptr_eq(a, low) && Arc::ptr_eq(b, high))
     }
 }
 
@@ -114,22 +118,31 @@ fn join(one: &Arc<Node>, other: &Arc<Node>) -> Arc<Node> {
         let bits = (wide.key ^ narrow.key).ilog2() + 1;
         return Node::new(wide.key, bits, Body::Halves(halves));
     }
-    let body = match (&wide.body, &narrow.body) {
-        (Body::Times(ours), Body::Times(theirs)) => {
-            Body::Times(std::array::from_fn(|at| ours[at].max(theirs[at])))
-        }
+    let halves = match (&wide.body, &narrow.body) {
         (Body::Halves([a, b]), Body::Halves([c, d])) if wide.bits == narrow.bits => {
-            Body::Halves([join(a, c), join(b, d)])
+            [join(a, c), join(b, d)]
         }
-        (Body::Halves([low, high]), _) => Body::Halves(match wide.half_of(narrow.key) {
+        (Body::Halves([low, high]), _) => match wide.half_of(narrow.key) {
             0 => [join(low, narrow), Arc::clone(high)],
             _ => [Arc::clone(low), join(high, narrow)],
-        }),
-        (Body::Times(_), Body::Halves(_)) => unreachable!("a leaf is narrower than any branch"),
+        },
+        _ => return join_leaves([wide, narrow]),
     };
-    match [wide, narrow].into_iter().find(|node| node.holds(&body)) {
+    match [wide, narrow]
+        .into_iter()
+        .find(|node| node.has_halves(&halves))
+    {
         Some(same) => Arc::clone(same),
-        None => Node::new(wide.key, wide.bits, body),
+        None => Node::new(wide.key, wide.bits, Body::Halves(halves)),
+    }
+}
+
+fn join_leaves(leaves: [&Arc<Node>; 2]) -> Arc<Node> {
+    let each = leaves.map(|leaf| std::array::from_fn::<_, LEAF, _>(|slot| leaf.time(slot)));
+    let times = std::array::from_fn(|slot| each[0][slot].max(each[1][slot]));
+    match each.iter().position(|it| *it == times) {
+        Some(same) => Arc::clone(leaves[same]),
+        None => Node::new(leaves[0].key, LEAF_BITS, Body::Times(Box::new(times))),
     }
 }
 

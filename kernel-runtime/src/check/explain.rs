@@ -41,10 +41,7 @@ impl Actor {
     }
 
     pub fn how(&self) -> Use {
-        Use {
-            writes: self.role.writes(),
-            atomic: matches!(self.role, Role::AtomicRead | Role::AtomicWrite),
-        }
+        self.role.usage()
     }
 }
 

@@ -83,10 +83,7 @@ impl Past {
 }
 
 pub(super) fn use_of(kind: AccessKind) -> Use {
-    Use {
-        writes: Role::of(kind).writes(),
-        atomic: !matches!(kind, AccessKind::Load | AccessKind::Store),
-    }
+    Role::of(kind).usage()
 }
 
 /// The bytes that each site has touched, by its number.

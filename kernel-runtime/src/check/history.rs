@@ -2,10 +2,14 @@
 //!
 //! A record is dropped only when others stand for it: whatever would race with it races with one
 //! of them. An access stands for the accesses of its kind that it follows. Two that nothing in the
-//! kernel could order stand for any number between them.
+//! kernel could order stand for any number between them. And an access of a block that has ended
+//! stands for those that were published whenever it was.
 
 use super::cell::{Cell, WRITTEN};
+use super::chains::Place;
+use super::guarded::Locking;
 use super::order::{Accessor, Relation};
+use super::publications::Publications;
 use super::record::{Packing, Record, Role};
 use crate::diagnostic::FindingKind;
 
@@ -26,6 +30,8 @@ pub(super) struct History {
     earlier: Vec<Record>,
     /// A read that follows all the writes and atomic writes, and so vouches for its followers.
     witness: Option<Record>,
+    /// How many records [`Self::retire`] last left.
+    left: usize,
 }
 
 /// An earlier access that the one being made is not ordered with.
@@ -33,6 +39,8 @@ pub(super) struct History {
 pub(super) struct Conflict {
     pub kind: FindingKind,
     pub with: Record,
+    /// If locks have a part in it.
+    pub locking: Option<Locking>,
 }
 
 impl History {
@@ -87,7 +95,11 @@ impl History {
                 list.retain(|other| !me.is_settled(other));
             }
             for &with in list.iter().rev() {
-                let conflict = |kind| Conflict { kind, with };
+                let conflict = |kind| Conflict {
+                    kind,
+                    with,
+                    locking: None,
+                };
                 match me.relation(&with) {
                     Relation::Ordered => {}
                     Relation::Unacquired => {
@@ -143,22 +155,46 @@ impl History {
         admit(writes, me, record);
     }
 
+    /// Drops what the accesses of a `block` that has ended stand for, in amortized constant time.
+    pub fn retire(&mut self, block: u64, publications: &Publications, cell: Place) {
+        if self.left > SHORT && (self.left..2 * self.left).contains(&self.len()) {
+            return;
+        }
+        for list in self.lists_mut().into_iter().filter(|list| list.len() > 1) {
+            if let Some(at) = list.iter().rposition(|it| it.block == block) {
+                let last = list.remove(at);
+                let stands_for = publications.stood_for_by(&last, cell);
+                list.retain(|other| other.role != last.role || !stands_for(other));
+                list.push(last);
+                list.shrink_to(2 * list.len());
+            }
+        }
+        self.left = self.len();
+    }
+
+    fn len(&self) -> usize {
+        self.lists().iter().map(|list| list.len()).sum()
+    }
+
+    /// The last two records of each kind.
+    pub fn latest(&self) -> impl Iterator<Item = Record> {
+        (self.lists().into_iter()).flat_map(|list| list.iter().rev().take(2).copied())
+    }
+
     /// Becomes the history that a cell holds.
     pub fn unpack(&mut self, cell: Cell, packing: &Packing) {
         self.lists_mut().into_iter().for_each(Vec::clear);
         (self.written, self.witness) = (cell.write != 0, None);
-        for word in [cell.write, cell.first, cell.second] {
-            if word > WRITTEN {
-                let record = packing.unpack(word);
-                self.list(record.role).push(record);
-            }
+        self.left = 0;
+        for record in cell.records(packing) {
+            self.list(record.role).push(record);
         }
     }
 
     /// The same history as a cell, if one can hold it.
-    pub fn pack(&mut self, packing: &Packing) -> Option<Cell> {
+    pub fn pack(&self, packing: &Packing) -> Option<Cell> {
         let unrecorded = if self.written { WRITTEN } else { 0 };
-        let [writes, others @ ..] = self.lists_mut();
+        let [writes, others @ ..] = self.lists();
         if writes.len() > 1 || others.iter().map(|list| list.len()).sum::<usize>() > 2 {
             return None;
         }
@@ -169,6 +205,16 @@ impl History {
             first: word(others.next(), 0)?,
             second: word(others.next(), 0)?,
         })
+    }
+
+    fn lists(&self) -> [&[Record]; 5] {
+        [
+            &self.writes,
+            &self.reads,
+            &self.atomic_reads,
+            &self.atomic_writes,
+            &self.earlier,
+        ]
     }
 
     fn lists_mut(&mut self) -> [&mut Vec<Record>; 5] {

@@ -4,15 +4,18 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::atomic::AtomicU64;
 
+use rustc_hash::FxHashSet;
+
 use super::cell::{Cell, SPILLED, Step, Visitor};
 use super::chains::Place;
 use super::history::{Conflict, History};
+use super::locks::Locks;
 use super::order::{Accessor, Order};
 use super::page::{PAGE, Page, Signal};
 use super::record::{Packing, Record, Role, Word};
 use super::storage::Storage;
 use super::waits::Waits;
-use crate::engine::observer::{Access, Memory};
+use crate::engine::observer::{Access, Effect, Memory};
 
 /// An access that has just been made.
 #[derive(Clone, Copy)]
@@ -20,8 +23,7 @@ pub(super) struct Visit<'a> {
     pub access: &'a Access,
     pub site: u32,
     pub role: Role,
-    /// Whether it changed the value.
-    pub changed: bool,
+    pub effect: Effect,
     /// Whether it reads memory that may be uninitialized.
     pub wants_written: bool,
 }
@@ -35,24 +37,51 @@ pub(super) struct Remarks {
     pub unwritten: Vec<Range<usize>>,
 }
 
+impl Remarks {
+    /// Keeps the gravest conflict, and of equals the first.
+    fn note(&mut self, conflict: Option<Conflict>, offset: usize) {
+        let is_graver = |new: &Conflict| {
+            (self.conflict)
+                .is_none_or(|(known, _)| known.kind.is_warning() && !new.kind.is_warning())
+        };
+        if let Some(conflict) = conflict.filter(is_graver) {
+            self.conflict = Some((conflict, offset));
+        }
+    }
+}
+
+/// A cell of global memory whose records have outgrown it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Crowded {
+    pub buffer: usize,
+    pub offset: usize,
+}
+
 pub(super) struct Inspector {
     pub order: Order,
     pub waits: Option<Waits>,
+    pub locks: Locks,
     pub remarks: Remarks,
+    /// Those that the block has reached.
+    pub crowded: FxHashSet<Crowded>,
     /// Whether atomics can carry order or end a wait.
     signals: bool,
     /// Saves an allocation for each history that is unpacked.
     spare: Option<Box<History>>,
+    latest: Vec<Record>,
 }
 
 impl Inspector {
-    pub fn new(order: Order, waits: Option<Waits>) -> Self {
+    pub fn new(order: Order, waits: Option<Waits>, locks: Locks) -> Self {
         Self {
             signals: order.means.has_fence() || waits.is_some(),
             order,
             waits,
             remarks: Remarks::default(),
+            locks,
+            crowded: FxHashSet::default(),
             spare: None,
+            latest: Vec::new(),
         }
     }
 
@@ -65,13 +94,19 @@ impl Inspector {
             return false;
         }
         if self.signals
-            && (visit.role != Role::Read && (visit.role != Role::Write || !page.signals.is_empty()))
+            && (visit.role != Role::Read && (visit.role != Role::Write || !page.signals.is_empty())
+                || self.minds_locks(page))
         {
             return false;
         }
         let number = (offset % PAGE) >> page.shift;
         let cell = page.get(number);
         !(visit.wants_written && cell.write == 0) && self.step(page, number, cell, visit, settled)
+    }
+
+    #[inline(always)]
+    fn minds_locks(&self, page: &Page<impl Storage>) -> bool {
+        self.locks.are_in_play() || !page.guarded.is_empty()
     }
 
     /// Records the access in a cell, unless that takes its history.
@@ -95,7 +130,7 @@ impl Inspector {
             settled,
         };
         let step = match role {
-            Role::Write => visitor.write(cell, visit.changed),
+            Role::Write => visitor.write(cell, visit.effect.changed),
             _ => visitor.share(cell),
         };
         match step {
@@ -125,6 +160,9 @@ impl Inspector {
         let (mut offset, bytes) = (start, 1 << page.shift);
         while offset < end {
             let number = (offset % PAGE) >> page.shift;
+            if self.minds_locks(page) {
+                self.consult_locks(page, visit, offset);
+            }
             let cell = page.get(number);
             let written = if self.step(page, number, cell, visit, settled) {
                 cell.write != 0
@@ -146,6 +184,15 @@ impl Inspector {
         end
     }
 
+    #[inline(never)]
+    fn consult_locks(&mut self, page: &mut Page<impl Storage>, visit: Visit<'_>, offset: usize) {
+        let number = (offset % PAGE) >> page.shift;
+        page.latest(number, &self.order.packing, &mut self.latest);
+        let me = accessor(&self.order, visit, offset, page.shift);
+        let race = (self.locks).visit(&me, visit, &self.latest, &mut page.guarded);
+        self.remarks.note(race, offset);
+    }
+
     /// Returns whether the cell had been written.
     #[inline(never)]
     fn consult_history(
@@ -164,28 +211,19 @@ impl Inspector {
             history
         };
         let written = history.written;
-        let me = Accessor {
-            record: self.record(visit),
-            order: &self.order,
-            cell: Place {
-                memory: visit.access.memory,
-                offset,
-                bytes: 1 << page.shift,
-            },
-        };
-        if let Some(conflict) = history.add(&me, visit.changed) {
-            let known = self.remarks.conflict;
-            if known.is_none_or(|(known, _)| known.kind.is_warning() && !conflict.kind.is_warning())
-            {
-                self.remarks.conflict = Some((conflict, offset));
-            }
-        }
+        let me = accessor(&self.order, visit, offset, page.shift);
+        (self.remarks).note(history.add(&me, visit.effect.changed), offset);
         match history.pack(packing) {
             Some(cell) => {
                 page.set(number, cell);
                 self.spare = Some(history);
             }
-            None => page.spill(number, history),
+            None => {
+                page.spill(number, history);
+                if let Memory::Global(buffer) = visit.access.memory {
+                    self.crowded.insert(Crowded { buffer, offset });
+                }
+            }
         }
         written
     }
@@ -219,19 +257,35 @@ impl Inspector {
             Some(signal) => signal,
             None => unkept.insert(Signal::default()),
         };
+        if self.order.means.has_fence() {
+            self.locks.atomic(visit, place, signal);
+        }
         self.order.atomic(&me, kind, place, &mut signal.published);
         if let Some(waits) = &mut self.waits {
             signal.setter = waits.atomic(
                 &me,
                 kind,
                 place,
-                visit.changed,
+                visit.effect.changed,
                 signal.setter,
                 tickets_drawn,
             );
         }
-        if let Some(new) = unkept.filter(|it| it.setter.is_some() || !it.published.is_empty()) {
+        if let Some(new) = unkept.filter(|it| !it.is_blank()) {
             signals.insert(offset, new);
         }
+    }
+}
+
+/// The access at the cell of `1 << shift` bytes at this offset.
+fn accessor<'a>(order: &'a Order, visit: Visit<'_>, offset: usize, shift: u32) -> Accessor<'a> {
+    Accessor {
+        record: order.record(visit.access.by.thread, visit.site, visit.role),
+        order,
+        cell: Place {
+            memory: visit.access.memory,
+            offset,
+            bytes: 1 << shift,
+        },
     }
 }

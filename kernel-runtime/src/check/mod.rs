@@ -4,16 +4,21 @@
 //! Each piece of writable memory has a [`history`] of the accesses that a later one could race
 //! with, kept in [`page`]s, and each block knows what its threads follow ([`order`]). As in
 //! FastTrack (Flanagan and Freund), an access is recorded as a thread and a time, not as a clock.
+//! A lock orders threads by chance, and [`locks`] finds the races that this would hide.
 
 mod cell;
 mod chains;
 mod clock;
+mod coded;
 mod explain;
 mod footprint;
+mod guarded;
 mod history;
 mod inspector;
+mod locks;
 mod order;
 mod page;
+mod publications;
 mod race_report;
 mod record;
 mod sites;
@@ -22,7 +27,7 @@ mod tally;
 mod waits;
 mod watcher;
 
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use footprint::{Footprint, Past};
@@ -55,6 +60,7 @@ struct Launch {
     /// next one before another has left this one, but not the one after.
     grid_times: [AtomicU64; 2],
     tickets_drawn: AtomicU64,
+    guarded_cells: Arc<AtomicUsize>,
     results: Mutex<Results>,
 }
 
@@ -90,6 +96,7 @@ impl Checker {
             sites: Sites::default(),
             grid_times: Default::default(),
             tickets_drawn: AtomicU64::new(0),
+            guarded_cells: Arc::default(),
             results: Mutex::default(),
         }))
     }

@@ -5,6 +5,7 @@
 
 use super::chains::{Chains, Party, Place, Published};
 use super::clock::Clock;
+use super::publications::Publications;
 use super::record::{Packing, Record, Role, Word};
 use crate::engine::Means;
 use crate::engine::observer::{AccessKind, FenceScope, Memory};
@@ -75,6 +76,10 @@ impl Order {
     pub fn start_block(&mut self, block: u64) {
         self.block = block;
         self.open_grid_sync(0);
+    }
+
+    pub fn publications(&self) -> &Publications {
+        &self.chains.publications
     }
 
     pub fn time(&self) -> u64 {
@@ -180,6 +185,12 @@ impl Order {
 
     #[inline]
     fn follows(&self, thread: usize, other: &Record, cell: Option<Place>) -> bool {
+        self.follows_by_meetings(thread, other)
+            || (self.means.has_fence() && self.chains.has_acquired(thread, other, cell))
+    }
+
+    #[inline]
+    fn follows_by_meetings(&self, thread: usize, other: &Record) -> bool {
         let (theirs, time) = (usize::from(other.thread), other.time);
         let met_in_warp = || {
             theirs / WARP == thread / WARP
@@ -189,7 +200,6 @@ impl Order {
         time < self.grid_sync
             || (other.block == self.block
                 && (theirs == thread || time < self.barrier || met_in_warp()))
-            || (self.means.has_fence() && self.chains.has_acquired(thread, other, cell))
     }
 
     /// How large a barrier it takes for anything to follow two unordered accesses: 2 for the
@@ -211,6 +221,11 @@ pub(super) struct Accessor<'a> {
 impl Accessor<'_> {
     pub fn follows(&self, other: &Record) -> bool {
         self.order.follows(self.record.thread.into(), other, None)
+    }
+
+    /// Whether it follows with no help from fences and atomics.
+    pub fn follows_by_meetings(&self, other: &Record) -> bool {
+        (self.order).follows_by_meetings(self.record.thread.into(), other)
     }
 
     pub fn relation(&self, other: &Record) -> Relation {

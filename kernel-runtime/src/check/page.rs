@@ -5,7 +5,10 @@ use std::sync::{Mutex, MutexGuard, OnceLock};
 
 use super::cell::{Cell, SPILLED};
 use super::chains::Published;
+use super::guarded::Guarded;
 use super::history::History;
+use super::locks::Lock;
+use super::record::{Packing, Record};
 use super::storage::{Planes, Storage, Whole, repeat_each};
 use super::waits::Setter;
 
@@ -22,16 +25,26 @@ const PAGES_IN_A_CHUNK: usize = 256;
 pub(super) struct Signal {
     pub published: Published,
     pub setter: Option<Setter>,
+    pub lock: Option<Lock>,
+}
+
+impl Signal {
+    /// Whether it tells a reader of no other thread.
+    pub fn is_blank(&self) -> bool {
+        self.setter.is_none() && self.published.is_empty()
+    }
 }
 
 pub(super) struct Page<S> {
     /// A cell is `1 << shift` bytes.
     pub shift: u32,
     cells: S,
-    /// By cell, once any has been spilled.
+    /// By cell, while any is spilled.
     spilled: Box<[Option<Box<History>>]>,
+    spills: u32,
     /// By offset in the buffer.
     pub signals: BTreeMap<usize, Signal>,
+    pub guarded: BTreeMap<usize, Guarded>,
 }
 
 impl<S: Storage> Default for Page<S> {
@@ -40,7 +53,9 @@ impl<S: Storage> Default for Page<S> {
             shift: WIDEST_CELL.ilog2(),
             cells: S::new(PAGE / WIDEST_CELL),
             spilled: Box::default(),
+            spills: 0,
             signals: BTreeMap::new(),
+            guarded: BTreeMap::new(),
         }
     }
 }
@@ -57,9 +72,13 @@ impl<S: Storage> Page<S> {
     #[cold]
     fn split(&mut self, shift: u32) {
         let times = 1 << (self.shift - shift);
+        self.cells.split(times, PAGE >> self.shift);
         self.shift = shift;
-        self.cells.split(times);
         repeat_each(&mut self.spilled, times);
+        self.spills *= times as u32;
+        for (offset, cell) in std::mem::take(&mut self.guarded) {
+            (self.guarded).extend((0..times).map(|part| (offset + (part << shift), cell.clone())));
+        }
     }
 
     #[inline(always)]
@@ -75,6 +94,7 @@ impl<S: Storage> Page<S> {
     /// Takes out the history of a cell that is [`SPILLED`].
     pub fn unspill(&mut self, cell: usize) -> Box<History> {
         let history = self.spilled[cell].take();
+        self.spills -= 1;
         history.expect("a spilled cell has a history")
     }
 
@@ -83,11 +103,36 @@ impl<S: Storage> Page<S> {
             self.spilled = vec![None; PAGE >> self.shift].into();
         }
         self.spilled[cell] = Some(history);
+        self.spills += 1;
         let marker = Cell {
             write: SPILLED,
             ..Cell::default()
         };
         self.set(cell, marker);
+    }
+
+    /// Some of the latest records of each kind.
+    pub fn latest(&self, cell: usize, packing: &Packing, into: &mut Vec<Record>) {
+        into.clear();
+        match self.spilled.get(cell) {
+            Some(Some(history)) => into.extend(history.latest()),
+            _ => into.extend(self.get(cell).records(packing)),
+        }
+    }
+
+    /// Lets `prune` shorten the history at this offset, and makes a cell of it again if it can.
+    pub fn thin(&mut self, offset: usize, packing: &Packing, prune: impl FnOnce(&mut History)) {
+        let cell = (offset % PAGE) >> self.shift;
+        if let Some(Some(history)) = self.spilled.get_mut(cell) {
+            prune(history);
+            if let Some(packed) = history.pack(packing) {
+                self.unspill(cell);
+                self.set(cell, packed);
+            }
+        }
+        if self.spills == 0 {
+            self.spilled = Box::default();
+        }
     }
 }
 
@@ -95,8 +140,9 @@ impl Page<Whole> {
     /// Forgets every access, for the next block.
     pub fn clear(&mut self) {
         self.cells.0.fill(Cell::default());
-        self.spilled = Box::default();
+        (self.spilled, self.spills) = (Box::default(), 0);
         self.signals.clear();
+        self.guarded.clear();
     }
 }
 

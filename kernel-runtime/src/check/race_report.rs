@@ -1,6 +1,7 @@
 //! The words for two accesses of one launch that are not ordered, with the fix that suits them.
 
 use super::explain::{Actor, Declared, participle, with_calls};
+use super::guarded::Locking;
 use super::record::Role;
 use super::sites::{Site, is_in_branch};
 use super::tally::{Distance, Mistake, Occurrence, Tally};
@@ -18,6 +19,7 @@ pub(super) struct Race {
     pub later: Actor,
     pub last_barrier: Option<Site>,
     pub means: Means,
+    pub locking: Option<Locking>,
 }
 
 impl Race {
@@ -84,8 +86,9 @@ impl Race {
             ),
             (_, distance) => (
                 format!("data race on {element} in kernel `{kernel}`"),
-                match distance {
-                    Distance::Grid => "with nothing to order the blocks",
+                match (self.locking, distance) {
+                    (Some(_), _) => "with no lock in common",
+                    (_, Distance::Grid) => "with nothing to order the blocks",
                     _ => "with no barrier between",
                 },
             ),
@@ -115,8 +118,30 @@ impl Race {
                     if self.distance() == Distance::Grid || !self.means.block_fence { "__threadfence" } else { "__threadfence_block" },
                     second.site.location().line
                 )),
-            _ => self.advise(finding, first, second),
+            _ => match self.locking {
+                Some(locking) => self.advise_on_locks(finding, locking),
+                None => self.advise(finding, first, second),
+            },
         }
+    }
+
+    fn advise_on_locks(&self, finding: Finding, locking: Locking) -> Finding {
+        let otherwise = match self.distance() {
+            Distance::Grid => "make it in another launch",
+            _ => "put a `__syncthreads()` between the two",
+        };
+        let outside = |it: Actor| {
+            let line = it.site.location().line;
+            format!("the access on line {line} is outside the lock: move it inside, or {otherwise}")
+        };
+        finding
+            .note("threads take a lock in any order, so it protects only what they do while they hold it")
+            .help(match locking {
+                Locking::EarlierOnly => outside(self.later),
+                Locking::LaterOnly => outside(self.earlier),
+                Locking::Different => "the two hold different locks: take the same one for both".to_owned(),
+                Locking::Neither => "both accesses are outside the lock: move them inside".to_owned(),
+            })
     }
 
     fn advise(&self, finding: Finding, first: Actor, second: Actor) -> Finding {

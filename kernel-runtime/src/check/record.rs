@@ -1,6 +1,7 @@
 //! One access as the shadow remembers it, and its form as a single word.
 
 use crate::engine::observer::AccessKind;
+use crate::memory::Use;
 
 /// What an access was, as far as later ones care.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,7 +22,7 @@ impl Role {
     #[inline(always)]
     pub fn of(kind: AccessKind) -> Self {
         match kind {
-            AccessKind::Load => Self::Read,
+            AccessKind::Load | AccessKind::LoadToUpdate => Self::Read,
             AccessKind::Store => Self::Write,
             AccessKind::AtomicLoad => Self::AtomicRead,
             AccessKind::AtomicStore | AccessKind::AtomicUpdate | AccessKind::AtomicReduce => {
@@ -32,6 +33,17 @@ impl Role {
 
     pub fn writes(self) -> bool {
         !matches!(self, Self::Read | Self::AtomicRead | Self::EarlierRead)
+    }
+
+    pub fn is_atomic(self) -> bool {
+        matches!(self, Self::AtomicRead | Self::AtomicWrite)
+    }
+
+    pub fn usage(self) -> Use {
+        Use {
+            writes: self.writes(),
+            atomic: self.is_atomic(),
+        }
     }
 
     /// The role that it keeps once a write has come after it.
@@ -59,7 +71,7 @@ pub(super) type Word = u64;
 
 pub(super) const ROLE_MASK: Word = 7;
 const SITE_SHIFT: u32 = 3;
-const THREAD_SHIFT: u32 = 13;
+pub(super) const THREAD_SHIFT: u32 = 13;
 const SITES: u32 = 1 << (THREAD_SHIFT - SITE_SHIFT);
 
 #[inline(always)]

@@ -1,6 +1,8 @@
 //! Two ways to store the cells of a page: a quick one, and a small one.
 
 use super::cell::Cell;
+use super::coded::Coded;
+use super::page::PAGE;
 use super::record::{ROLE_MASK, Role, Word};
 
 pub(super) trait Storage {
@@ -11,8 +13,8 @@ pub(super) trait Storage {
     /// `cells` is how many there are. A cell that has been written must stay so.
     fn set(&mut self, cell: usize, to: Cell, cells: usize);
 
-    /// Makes so many copies of each cell.
-    fn split(&mut self, times: usize);
+    /// Makes so many copies of each of the `cells`.
+    fn split(&mut self, times: usize, cells: usize);
 }
 
 pub(super) fn repeat_each<T: Clone>(cells: &mut Box<[T]>, times: usize) {
@@ -38,7 +40,7 @@ impl Storage for Whole {
         self.0[cell] = to;
     }
 
-    fn split(&mut self, times: usize) {
+    fn split(&mut self, times: usize, _: usize) {
         repeat_each(&mut self.0, times);
     }
 }
@@ -83,12 +85,10 @@ impl Storage for Planes {
         }
     }
 
-    fn split(&mut self, times: usize) {
+    fn split(&mut self, times: usize, cells: usize) {
         for plane in &mut self.0 {
-            match plane {
-                Plane::Empty => {}
-                Plane::Narrow { low, .. } => repeat_each(low, times),
-                Plane::Wide(words) => repeat_each(words, times),
+            if !matches!(plane, Plane::Empty) {
+                *plane = Plane::of((0..cells * times).map(|at| plane.get(at / times)).collect());
             }
         }
     }
@@ -105,17 +105,27 @@ enum Plane {
         low: Box<[u32]>,
     },
     Wide(Box<[Word]>),
+    Short(Box<Coded<u16>>),
+    Long(Box<Coded<u32>>),
 }
 
 const HIGH: Word = Word::MAX << 32;
+
+/// Three wide planes of this many cells take six times the bytes of the page.
+const MOST_UNCODED: usize = PAGE / 4;
 
 impl Plane {
     #[inline(always)]
     fn get(&self, cell: usize) -> Word {
         match self {
+            Self::Empty => 0,
+            Self::Narrow { high, low } => match low[cell] {
+                0 => 0,
+                low => *high | low as Word,
+            },
             Self::Wide(words) => words[cell],
-            Self::Narrow { high, low } if low[cell] != 0 => *high | low[cell] as Word,
-            _ => 0,
+            Self::Short(coded) => coded.get(cell),
+            Self::Long(coded) => coded.get(cell),
         }
     }
 
@@ -127,19 +137,57 @@ impl Plane {
                 low[cell] = word as u32;
             }
             Self::Empty if word == 0 => {}
-            _ => self.grow(cell, word, cells),
+            _ => self.set_otherwise(cell, word, cells),
         }
     }
 
-    #[cold]
-    fn grow(&mut self, cell: usize, word: Word, cells: usize) {
-        *self = if let Self::Empty = self {
+    #[inline(never)]
+    fn set_otherwise(&mut self, cell: usize, word: Word, cells: usize) {
+        let fits = match self {
+            Self::Short(coded) => coded.set(cell, word),
+            Self::Long(coded) => coded.set(cell, word),
+            _ => false,
+        };
+        if fits {
+            return;
+        }
+        *self = if matches!(self, Self::Empty) && cells <= MOST_UNCODED {
             let (high, mut low) = (word & HIGH, vec![0; cells].into_boxed_slice());
             low[cell] = word as u32;
             Self::Narrow { high, low }
         } else {
             let word_at = |at| if at == cell { word } else { self.get(at) };
-            Self::Wide((0..cells).map(word_at).collect())
+            Self::of((0..cells).map(word_at).collect())
         };
+    }
+
+    fn of(words: Box<[Word]>) -> Self {
+        let coded =
+            || (Coded::of(&words).map(Self::Short)).or_else(|| Coded::of(&words).map(Self::Long));
+        let coded = (words.len() > MOST_UNCODED).then(coded).flatten();
+        coded.unwrap_or(Self::Wide(words))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::engine::shuffled::scramble;
+
+    #[test]
+    fn a_plane_gives_back_its_words_in_every_form() {
+        let (mut plane, mut words) = (Plane::Empty, vec![0; PAGE]);
+        let mut forms = Vec::new();
+        for varying in [0x7f_e00f, 0x7f_ffff_e00f, Word::MAX] {
+            for step in 0..3000 {
+                let cell = scramble(step) as usize % PAGE;
+                words[cell] = (scramble(!step) & varying | 1) * Word::from(step % 7 != 0);
+                plane.set(cell, words[cell], PAGE);
+            }
+            assert!((0..PAGE).all(|cell| plane.get(cell) == words[cell]));
+            forms.push(std::mem::discriminant(&plane));
+        }
+        forms.dedup();
+        assert_eq!(forms.len(), 3);
     }
 }

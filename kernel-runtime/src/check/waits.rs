@@ -5,7 +5,7 @@
 //! started if it drew a ticket before the waiter did, if the waiter has already seen a write of
 //! its, or if the write gave back a lock that it had taken.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::chains::Place;
@@ -49,7 +49,8 @@ struct Tickets {
 pub(super) struct Waits {
     threads: Box<[Spinning]>,
     tickets: Option<Tickets>,
-    blocks_seen: HashSet<u64>,
+    /// With the place, if a block's writes were seen only by changing that one place in turn.
+    blocks_seen: HashMap<u64, Option<u64>>,
     /// The places that may be locks, and the thread that took each; any thread, if a loop did.
     taken: HashSet<(u64, Option<u16>)>,
 }
@@ -59,7 +60,7 @@ impl Waits {
         Self {
             threads: vec![Spinning::default(); threads].into(),
             tickets: None,
-            blocks_seen: HashSet::new(),
+            blocks_seen: HashMap::new(),
             taken: HashSet::new(),
         }
     }
@@ -100,7 +101,7 @@ impl Waits {
             return None;
         }
         if matches!(kind, AccessKind::AtomicLoad | AccessKind::AtomicUpdate) {
-            self.read(me, place, setter);
+            self.read(me, place, changed, setter);
         }
         if !changed {
             return setter;
@@ -125,16 +126,23 @@ impl Waits {
         })
     }
 
-    fn read(&mut self, me: &Record, place: Place, setter: Option<Setter>) {
+    fn read(&mut self, me: &Record, place: Place, changed: bool, setter: Option<Setter>) {
         let spinning = &mut self.threads[usize::from(me.thread)];
         if spinning.depth == 0 {
-            return self.blocks_seen.extend(setter.map(|it| it.write.block));
+            if let Some(Setter { write, .. }) = setter {
+                let counter = changed.then(|| place.number());
+                let known = self.blocks_seen.entry(write.block).or_insert(counter);
+                *known = known.filter(|&it| Some(it) == counter);
+            }
+            return;
         }
-        // Adding to the very counter that is polled is an arrival, not a ticket.
+        // Adding to the very counter that is polled is an arrival, not a ticket, and whom the
+        // block finds there is chance.
         let ours = self.tickets.filter(|it| it.last_place != place.number());
         let has_started = |Setter { write, ticket }: &Setter| {
             write.block == me.block
-                || self.blocks_seen.contains(&write.block)
+                || (self.blocks_seen.get(&write.block))
+                    .is_some_and(|&at| at != Some(place.number()))
                 || ticket
                     .zip(ours)
                     .is_some_and(|(theirs, ours)| theirs < ours.last)

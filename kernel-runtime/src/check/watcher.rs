@@ -3,8 +3,10 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::chains::Place;
 use super::explain::{self, Actor};
-use super::inspector::{Inspector, Visit};
+use super::inspector::{Crowded, Inspector, Visit};
+use super::locks::Locks;
 use super::order::Order;
 use super::page::{PAGE, Page};
 use super::race_report::Race;
@@ -13,7 +15,7 @@ use super::sites::{KnownSites, Site};
 use super::storage::Whole;
 use super::waits::Waits;
 use super::{Global, Launch, Results};
-use crate::engine::observer::{Access, AccessKind, Event, Interests, Memory, Watcher};
+use crate::engine::observer::{Access, AccessKind, Effect, Event, Interests, Memory, Watcher};
 use crate::engine::warp::WARP;
 use crate::engine::{Arrival, Resident};
 
@@ -35,7 +37,11 @@ impl BlockWatcher {
         let order = Order::new(launch.packing, launch.means);
         Self {
             sites: KnownSites::new(),
-            inspector: Inspector::new(order, launch.waiting_threads.map(Waits::new)),
+            inspector: Inspector::new(
+                order,
+                launch.waiting_threads.map(Waits::new),
+                Locks::new(Arc::clone(&launch.guarded_cells)),
+            ),
             shared: Vec::new(),
             last_barrier: None,
             grid_syncs: 0,
@@ -52,15 +58,21 @@ impl BlockWatcher {
             access,
             site: self.sites.number(&access.by, &self.launch.sites),
             role: Role::of(access.kind),
-            changed: false,
+            effect: Effect::NONE,
             wants_written: reads,
         }
     }
 
     #[inline(always)]
-    fn reach_shared(&mut self, block: &Resident<'_>, array: usize, access: &Access, changed: bool) {
+    fn reach_shared(
+        &mut self,
+        block: &Resident<'_>,
+        array: usize,
+        access: &Access,
+        effect: Effect,
+    ) {
         let visit = Visit {
-            changed,
+            effect,
             ..self.visit(access)
         };
         let (inspector, shared, page) = (&self.inspector, &mut *self.shared, access.offset / PAGE);
@@ -72,7 +84,7 @@ impl BlockWatcher {
                 inspector.order.barrier_word,
             )
         {
-            self.inspect_shared(block, array, access, changed);
+            self.inspect_shared(block, array, access, effect);
         }
     }
 
@@ -82,14 +94,14 @@ impl BlockWatcher {
         block: &Resident<'_>,
         array: usize,
         access: &Access,
-        changed: bool,
+        effect: Effect,
     ) {
         for new in self.shared.len()..=array {
             let pages = 0..block.shared.array(new).bytes.div_ceil(PAGE);
             self.shared.push(pages.map(|_| Page::default()).collect());
         }
         let visit = Visit {
-            changed,
+            effect,
             ..self.visit(access)
         };
         let mut start = access.offset;
@@ -108,7 +120,7 @@ impl BlockWatcher {
         block: &Resident<'_>,
         buffer: usize,
         access: &Access,
-        perform: &mut dyn FnMut() -> bool,
+        perform: &mut dyn FnMut() -> Effect,
     ) {
         let mut visit = self.visit(access);
         let (launch, inspector) = (&*self.launch, &mut self.inspector);
@@ -122,7 +134,9 @@ impl BlockWatcher {
             && access.bytes > 0
         {
             let mut page = shadow.lock(access.offset / PAGE);
-            visit.changed = !matches!(visit.role, Role::Read) && perform();
+            if !matches!(visit.role, Role::Read) {
+                visit.effect = perform();
+            }
             if inspector.glance(&mut page, visit, inspector.order.grid_sync_word) {
                 if past.is_none() {
                     return;
@@ -164,6 +178,25 @@ impl BlockWatcher {
         }
     }
 
+    /// Thins the histories that the block has added to, now that it will publish nothing more.
+    fn retire(&mut self, block: u64) {
+        let Inspector { order, crowded, .. } = &mut self.inspector;
+        for Crowded { buffer, offset } in std::mem::take(crowded) {
+            let Some(shadow) = &self.launch.buffers[buffer].shadow else {
+                continue;
+            };
+            let mut page = shadow.lock(offset / PAGE);
+            let cell = Place {
+                memory: Memory::Global(buffer),
+                offset,
+                bytes: 1 << page.shift,
+            };
+            page.thin(offset, &order.packing, |history| {
+                history.retire(block, order.publications(), cell)
+            });
+        }
+    }
+
     /// Turns the inspector's remarks, if it has any, into findings.
     #[inline(never)]
     fn report(&mut self, block: &Resident<'_>, visit: Visit<'_>) {
@@ -177,6 +210,7 @@ impl BlockWatcher {
                 later: Actor::of(&self.inspector.record(visit), Site::of(&access.by)),
                 last_barrier: self.last_barrier,
                 means: self.launch.means,
+                locking: conflict.locking,
             };
             race.report(tally, block);
         }
@@ -200,29 +234,49 @@ impl Watcher for BlockWatcher {
         }
     }
 
-    fn access(&mut self, block: &Resident<'_>, access: &Access, perform: &mut dyn FnMut() -> bool) {
+    fn access(
+        &mut self,
+        block: &Resident<'_>,
+        access: &Access,
+        perform: &mut dyn FnMut() -> Effect,
+    ) {
         match access.memory {
             Memory::Shared(array) => {
-                let changed = !matches!(access.kind, AccessKind::Load) && perform();
-                self.reach_shared(block, array, access, changed);
+                let effect = match access.kind {
+                    AccessKind::Load | AccessKind::LoadToUpdate => Effect::NONE,
+                    _ => perform(),
+                };
+                self.reach_shared(block, array, access, effect);
             }
             Memory::Global(buffer) => self.reach_global(block, buffer, access, perform),
         }
     }
 
     fn event(&mut self, block: &Resident<'_>, event: Event) {
-        let (Inspector { order, waits, .. }, tally) =
-            (&mut self.inspector, &mut self.results.tally);
+        if let Event::BlockEnded | Event::GridSyncReached = event {
+            self.retire(block.id.get().number);
+        }
+        let (
+            Inspector {
+                order,
+                waits,
+                locks,
+                ..
+            },
+            tally,
+        ) = (&mut self.inspector, &mut self.results.tally);
         let grid_time = &self.launch.grid_times[self.grid_syncs % 2];
         match (event, waits) {
             (Event::BlockStarted(id), waits) => {
                 order.start_block(id.number);
+                locks.start_afresh();
                 waits.iter_mut().for_each(Waits::start_block);
                 self.shared.iter_mut().flatten().for_each(Page::clear);
                 (self.last_barrier, self.returned) = (None, None);
             }
             (Event::BarrierOpened(first), _) => {
                 order.open_barrier();
+                locks.open_barrier();
                 self.last_barrier = Some(Site::of(&first));
                 if let Some((exit, count)) = self.returned.take() {
                     explain::exit_before_barrier(tally, block, &exit, &first, count);
@@ -231,9 +285,14 @@ impl Watcher for BlockWatcher {
             (Event::GridSyncReached, _) => drop(grid_time.fetch_max(order.time(), Relaxed)),
             (Event::GridSyncOpened, _) => {
                 order.open_grid_sync(grid_time.load(Relaxed));
+                locks.start_afresh();
                 self.grid_syncs += 1;
             }
-            (Event::WarpSynced { by, lanes }, _) => order.sync_warp(by.thread / WARP, lanes),
+            (Event::WarpSynced { by, lanes }, _) => {
+                let warp = by.thread / WARP;
+                order.sync_warp(warp, lanes);
+                locks.sync_warp(warp * WARP..(warp + 1) * WARP);
+            }
             (Event::Fence { by, scope }, _) => order.fence(by.thread, scope),
             (Event::Returned(by), _) => self.returned.get_or_insert((by, 0)).1 += 1,
             (Event::ReadAbsentLane { by, lane }, _) => {

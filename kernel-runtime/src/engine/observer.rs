@@ -18,9 +18,14 @@ pub(crate) trait Watcher {
     /// What it needs of that which is costly to tell. It may be told more.
     fn interests(&self) -> Interests;
 
-    /// A thread reaches global or shared memory. `perform` makes the access, must be called once,
-    /// and says whether memory changed. For a plain load it does nothing, and may be left out.
-    fn access(&mut self, block: &Resident<'_>, access: &Access, perform: &mut dyn FnMut() -> bool);
+    /// A thread reaches global or shared memory. `perform` makes the access, and must be called
+    /// once. For a plain load it does nothing, and may be left out.
+    fn access(
+        &mut self,
+        block: &Resident<'_>,
+        access: &Access,
+        perform: &mut dyn FnMut() -> Effect,
+    );
 
     /// Anything else.
     fn event(&mut self, block: &Resident<'_>, event: Event);
@@ -42,9 +47,26 @@ pub(crate) struct Access {
     pub(crate) bytes: usize,
 }
 
+/// What an access did to memory.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Effect {
+    pub(crate) changed: bool,
+    /// The bits that a read-modify-write atomic found there.
+    pub(crate) found: u64,
+}
+
+impl Effect {
+    pub(crate) const NONE: Self = Self {
+        changed: false,
+        found: 0,
+    };
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum AccessKind {
     Load,
+    /// That of a compound assignment, whose value the thread never sees.
+    LoadToUpdate,
     Store,
     AtomicLoad,
     AtomicStore,

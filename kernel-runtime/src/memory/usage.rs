@@ -9,7 +9,7 @@ use crate::diagnostic::Location;
 use crate::gpu::Issued;
 
 /// A way of reaching memory.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Use {
     pub writes: bool,
     pub atomic: bool,

@@ -9,7 +9,7 @@ use super::Cx;
 use crate::diagnostic::Spot;
 use crate::engine::atomic::{Atomic, atomicCAS};
 use crate::engine::journal::{Act, Deed};
-use crate::engine::observer::{Access, AccessKind, Event, FenceScope};
+use crate::engine::observer::{Access, AccessKind, Effect, Event, FenceScope};
 use crate::memory::{
     Data, DeviceCopy, Sequence, Subscript, Swapped, View, Word, Writable, same_bits,
 };
@@ -112,7 +112,7 @@ impl<'a> Cx<'a> {
                 );
             }
             if self.block.interests.read_only_memory {
-                self.observe_load(address, size_of_val(place), spot);
+                self.observe_load(AccessKind::Load, address, size_of_val(place), spot);
             }
         }
         place
@@ -121,14 +121,24 @@ impl<'a> Cx<'a> {
     /// Reads through a view.
     #[inline(always)]
     pub fn load<T: DeviceCopy, A>(self, place: View<'_, T, A>, spot: &'static Spot) -> Loaded<T> {
+        Loaded(self.load_as(AccessKind::Load, place, spot))
+    }
+
+    #[inline(always)]
+    fn load_as<T: DeviceCopy, A>(
+        self,
+        kind: AccessKind,
+        place: View<'_, T, A>,
+        spot: &'static Spot,
+    ) -> T {
         if self.block.sees_loads {
             cold_path();
             self.note_access(Act::Load, place, spot);
             if self.block.watcher.is_some() {
-                self.observe_load(place.address(), size_of::<T>(), spot);
+                self.observe_load(kind, place.address(), size_of::<T>(), spot);
             }
         }
-        Loaded(place.load())
+        place.load()
     }
 
     /// Reads the receiver of a method that may change it.
@@ -160,7 +170,7 @@ impl<'a> Cx<'a> {
         place: View<'_, T, Writable>,
         spot: &'static Spot,
     ) -> T {
-        self.load(place, spot).0
+        self.load_as(AccessKind::LoadToUpdate, place, spot)
     }
 
     /// `atomicLoad`.
@@ -179,7 +189,7 @@ impl<'a> Cx<'a> {
             spot,
             &mut || {
                 value = place.load_whole();
-                false
+                Effect::NONE
             },
         );
         value
@@ -264,7 +274,10 @@ impl<'a> Cx<'a> {
             self.note_access(Act::Update, place, spot);
             self.observe_atomic(kind, place.address(), size_of::<T>(), spot, &mut || {
                 old = perform();
-                self.block.count_if(changes(old))
+                Effect {
+                    changed: self.block.count_if(changes(old)),
+                    found: old.to_word(),
+                }
             });
         } else {
             old = perform();
@@ -295,8 +308,8 @@ impl<'a> Cx<'a> {
     }
 
     #[inline(never)]
-    fn observe_load(self, address: usize, bytes: usize, spot: &'static Spot) {
-        self.observe(AccessKind::Load, address, bytes, spot, &mut || false);
+    fn observe_load(self, kind: AccessKind, address: usize, bytes: usize, spot: &'static Spot) {
+        self.observe(kind, address, bytes, spot, &mut || Effect::NONE);
     }
 
     #[inline(never)]
@@ -306,7 +319,7 @@ impl<'a> Cx<'a> {
         address: usize,
         bytes: usize,
         spot: &'static Spot,
-        perform: &mut dyn FnMut() -> bool,
+        perform: &mut dyn FnMut() -> Effect,
     ) {
         self.observe(kind, address, bytes, spot, perform);
     }
@@ -341,7 +354,10 @@ impl<'a> Cx<'a> {
         self.observe(kind, place.address(), size_of::<T>(), spot, &mut || {
             let old = place.load();
             write(place, value);
-            self.block.count_if(!same_bits(&old, &value))
+            Effect {
+                changed: self.block.count_if(!same_bits(&old, &value)),
+                ..Effect::NONE
+            }
         });
     }
 
@@ -364,7 +380,7 @@ impl<'a> Cx<'a> {
         address: usize,
         bytes: usize,
         spot: &'static Spot,
-        perform: &mut dyn FnMut() -> bool,
+        perform: &mut dyn FnMut() -> Effect,
     ) {
         let block = self.block;
         if let Some(watcher) = &block.watcher

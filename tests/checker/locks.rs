@@ -1,0 +1,209 @@
+//! An access outside a lock races with those under it, whoever takes the lock first.
+
+use kernel_runtime::FindingKind::*;
+use kernel_runtime::prelude::*;
+
+use crate::checked::{finds, is_clean};
+use crate::computes;
+
+#[device]
+fn take(lock: &mut u32) {
+    while atomicLoad(lock) != 0 || atomicCAS(lock, 0, 1) != 0 {}
+    __threadfence();
+}
+
+#[device]
+fn give_back(lock: &mut u32) {
+    __threadfence();
+    atomicExch(lock, 0);
+}
+
+/// What one thread does outside the lock.
+#[derive(Clone, Copy, PartialEq)]
+enum Slip {
+    None,
+    ResetBefore,
+    ReadBefore,
+    AddBefore,
+    ResetAfter,
+    ReadAfter,
+    AddAfter,
+}
+
+#[kernel]
+fn count(lock: &mut u32, count: &mut u32, slip: Slip, careless: usize) {
+    let slip = if blockIdx.x * blockDim.x + threadIdx.x == careless {
+        slip
+    } else {
+        Slip::None
+    };
+    match slip {
+        Slip::ResetBefore => *count = 100,
+        Slip::ReadBefore => assert!(*count < 1000),
+        Slip::AddBefore => {
+            atomicAdd(count, 1);
+        }
+        _ => {}
+    }
+    take(lock);
+    *count += 1;
+    give_back(lock);
+    match slip {
+        Slip::ResetAfter => *count = 100,
+        Slip::ReadAfter => assert!(*count < 1000),
+        Slip::AddAfter => {
+            atomicAdd(count, 1);
+        }
+        _ => {}
+    }
+}
+
+#[test]
+fn a_slip_by_the_first_or_the_last_to_come_is_found() {
+    use Slip::*;
+    for (grid, block) in [(2, 1), (1, 2), (3, 4)] {
+        is_clean(|| launch!(count<<<grid, block>>>(&mut 0, &mut 0, None, 0)));
+        for slip in [
+            ResetBefore,
+            ReadBefore,
+            AddBefore,
+            ResetAfter,
+            ReadAfter,
+            AddAfter,
+        ] {
+            for careless in [0, grid * block - 1] {
+                finds(
+                    &[DataRace],
+                    || launch!(count<<<grid, block>>>(&mut 0, &mut 0, slip, careless)),
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn the_fix_names_the_line_outside_the_lock() {
+    for (slip, careless, code) in [
+        (Slip::ResetBefore, 0, "*count = 100"),
+        (Slip::ReadAfter, 1, "*count < 1000"),
+    ] {
+        let found = finds(
+            &[DataRace],
+            || launch!(count<<<2, 1>>>(&mut 0, &mut 0, slip, careless)),
+        );
+        let text = found[0].to_string();
+        let line = text.lines().find(|line| line.contains(code)).unwrap();
+        let number = line.split_whitespace().next().unwrap();
+        assert!(
+            text.contains(&format!("the access on line {number} is outside the lock")),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn a_lock_that_one_thread_holds_for_its_block_guards_the_whole_block() {
+    #[kernel]
+    fn merge(lock: &mut u32, sums: &mut [u32], reset: bool) {
+        if reset && blockIdx.x == 0 {
+            sums[threadIdx.x] = 7;
+        }
+        if threadIdx.x == 0 {
+            take(lock);
+        }
+        __syncthreads();
+        sums[threadIdx.x] = sums[threadIdx.x].max(blockIdx.x as u32 + 8);
+        __syncthreads();
+        if threadIdx.x == 0 {
+            give_back(lock);
+        }
+    }
+    computes(
+        &[],
+        [0; 40],
+        [10; 40],
+        |sums| launch!(merge<<<3, 40>>>(&mut 0, sums, false)),
+    );
+    finds(
+        &[DataRace],
+        || launch!(merge<<<3, 40>>>(&mut 0, &mut [0; 40], true)),
+    );
+}
+
+#[test]
+fn what_a_thread_learns_under_the_lock_makes_its_order_real() {
+    #[kernel]
+    fn last_one_sums(lock: &mut u32, done: &mut usize, parts: &mut [u32], total: &mut u32) {
+        parts[blockIdx.x * blockDim.x + threadIdx.x] = 1;
+        take(lock);
+        *done += 1;
+        let is_last = *done == parts.len();
+        give_back(lock);
+        if is_last {
+            *total = parts.iter().sum();
+            *done = 0;
+        }
+    }
+    computes(
+        &[],
+        0,
+        12,
+        |total| launch!(last_one_sums<<<3, 4>>>(&mut 0, &mut 0, &mut [0; 12], total)),
+    );
+}
+
+#[test]
+fn so_does_what_it_tells_the_other_holders() {
+    #[kernel]
+    fn close(lock: &mut u32, closed: &mut u32, votes: &mut u32, atomically: bool) {
+        let closes = blockIdx.x == 2;
+        if closes && atomically {
+            atomicStore(closed, 1);
+        }
+        take(lock);
+        if closes && !atomically {
+            *closed = 1;
+        } else if !closes
+            && 0 == if atomically {
+                atomicLoad(closed)
+            } else {
+                *closed
+            }
+        {
+            *votes += 1;
+        }
+        give_back(lock);
+        if closes {
+            assert!(*votes < 4);
+        }
+    }
+    for atomically in [false, true] {
+        is_clean(|| launch!(close<<<4, 1>>>(&mut 0, &mut 0, &mut 0, atomically)));
+    }
+}
+
+#[test]
+fn a_word_that_is_handed_on_with_news_is_no_lock() {
+    #[kernel(cooperative)]
+    fn relay(turn: &mut usize, data: &mut u32, starts_held: bool) {
+        let me = blockIdx.x;
+        if me == 0 {
+            *data = 1;
+        }
+        if !(starts_held && me == 0) {
+            while atomicCAS(turn, 2 * me, 2 * me + 1) != 2 * me {}
+        }
+        __threadfence();
+        *data += 1;
+        __threadfence();
+        atomicExch(turn, 2 * me + 2);
+    }
+    for starts_held in [false, true] {
+        computes(
+            &[],
+            0,
+            4,
+            |data| launch!(relay<<<3, 1>>>(&mut 0, data, starts_held)),
+        );
+    }
+}
