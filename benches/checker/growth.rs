@@ -1,11 +1,11 @@
 //! Launches of any size that load the checker in different ways.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use kernel_runtime::prelude::*;
 use kernel_runtime::{Error, Report};
 
-use crate::heap::peak_during;
+use crate::meter::peak_during;
 
 const BLOCK: usize = 250;
 
@@ -24,10 +24,16 @@ pub struct Cost {
     pub heap: usize,
 }
 
-fn measure(touched: usize, launch: impl FnOnce() -> Result<Report, Error>) -> Result<Cost, Error> {
-    let (gpu, start) = (Gpu::default().checked(true), std::time::Instant::now());
-    let (report, heap) = peak_during(|| gpu.run(launch));
-    let time = start.elapsed();
+/// On as many workers as the current pool has.
+fn measure(
+    touched: usize,
+    launch: impl FnOnce() -> Result<Report, Error> + Send,
+) -> Result<Cost, Error> {
+    let gpu = Gpu::default().checked(true);
+    let ((report, time), heap) = peak_during(rayon::current_num_threads(), || {
+        let start = Instant::now();
+        (gpu.run(launch), start.elapsed())
+    });
     assert!(report?.warnings().is_empty());
     Ok(Cost {
         time,
@@ -36,7 +42,7 @@ fn measure(touched: usize, launch: impl FnOnce() -> Result<Report, Error>) -> Re
     })
 }
 
-pub const LOADS: [Load; 9] = [
+pub const LOADS: [Load; 13] = [
     Load {
         name: "saxpy",
         dense: true,
@@ -71,11 +77,37 @@ pub const LOADS: [Load; 9] = [
     Load {
         name: "write, then 9 readers",
         dense: true,
+        run: share::<u32>,
+    },
+    Load {
+        name: "the same on u16",
+        dense: true,
+        run: share::<u16>,
+    },
+    Load {
+        name: "the same on u8",
+        dense: true,
+        run: share::<u8>,
+    },
+    Load {
+        name: "the same, then a ticket",
+        dense: true,
         run: |n| {
             let mut x = DeviceBuffer::uninit(n)?;
             measure(
                 4 * n,
-                || launch!(fill_and_read<<<n / BLOCK, BLOCK>>>(&mut x)),
+                || launch!(read_and_report<<<n / BLOCK, BLOCK>>>(&mut x, &mut 0)),
+            )
+        },
+    },
+    Load {
+        name: "all blocks add, one sums",
+        dense: false,
+        run: |n| {
+            let mut bins = [0; BLOCK];
+            measure(
+                4 * BLOCK,
+                || launch!(merge<<<n / BLOCK, BLOCK>>>(&mut bins, &mut 0)),
             )
         },
     },
@@ -118,6 +150,14 @@ pub const LOADS: [Load; 9] = [
     },
 ];
 
+fn share<T: DeviceCopy + From<u8> + Into<u32>>(n: usize) -> Result<Cost, Error> {
+    let mut x = DeviceBuffer::<T>::uninit(n)?;
+    measure(
+        size_of::<T>() * n,
+        || launch!(only_read::<T><<<n / BLOCK, BLOCK>>>(&mut x)),
+    )
+}
+
 fn count_under_locks(n: usize, locks: usize) -> Result<Cost, Error> {
     let (mut held, mut counts) = (vec![0; locks], vec![0; locks]);
     let cost = measure(
@@ -142,12 +182,46 @@ fn invert(pixels: &mut [u8]) {
     pixels[i] = 255 - pixels[i];
 }
 
-#[kernel]
-fn fill_and_read(x: &mut [u32]) {
+#[device]
+fn fill_and_read<T: DeviceCopy + From<u8> + Into<u32>>(x: &mut [T]) {
     let (t, part) = (threadIdx.x, &mut x[blockIdx.x * BLOCK..]);
-    part[t] = 1;
+    part[t] = T::from(1);
     __syncthreads();
-    assert_eq!((0..9).map(|k| part[(t + k) % BLOCK]).sum::<u32>(), 9);
+    assert_eq!((0..9).map(|k| part[(t + k) % BLOCK].into()).sum::<u32>(), 9);
+}
+
+/// True in one thread of the block that comes last, which then follows all the others.
+#[device]
+fn comes_last(tickets: &mut usize) -> bool {
+    __syncthreads();
+    if threadIdx.x != 0 {
+        return false;
+    }
+    __threadfence();
+    let ticket = atomicAdd(tickets, 1);
+    __threadfence();
+    ticket == gridDim.x - 1
+}
+
+#[kernel]
+fn only_read<T: DeviceCopy + From<u8> + Into<u32>>(x: &mut [T]) {
+    fill_and_read(x);
+}
+
+#[kernel]
+fn read_and_report(x: &mut [u32], tickets: &mut usize) {
+    fill_and_read(x);
+    if comes_last(tickets) {
+        x[0] = 0;
+    }
+}
+
+#[kernel]
+fn merge(bins: &mut [u32], tickets: &mut usize) {
+    atomicAdd(&mut bins[threadIdx.x], 1);
+    if comes_last(tickets) {
+        bins[0] = bins.iter().sum();
+    }
 }
 
 #[kernel]
@@ -159,13 +233,8 @@ fn scatter(bins: &mut [u32]) {
 #[kernel]
 fn last_block(x: &mut [u32], tickets: &mut usize, total: &mut u32) {
     x[blockIdx.x * blockDim.x + threadIdx.x] = 1;
-    __syncthreads();
-    if threadIdx.x == 0 {
-        __threadfence();
-        if atomicAdd(tickets, 1) == gridDim.x - 1 {
-            __threadfence();
-            *total = x.iter().sum();
-        }
+    if comes_last(tickets) {
+        *total = x.iter().sum();
     }
 }
 

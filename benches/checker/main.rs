@@ -1,7 +1,8 @@
 //! The checker's speed beside `oclgrind --data-races`, and how its time and memory grow.
 
 mod growth;
-mod heap;
+#[path = "../../tests/heap/meter.rs"]
+mod meter;
 mod oclgrind;
 #[path = "../suite/opencl.rs"]
 mod opencl;
@@ -115,7 +116,7 @@ fn checked(case: &'static Case) -> Result<Row> {
 fn growth() -> Result<()> {
     println!("\nBest time and peak heap at 100,000 and at 1,000,000 threads\n");
     println!(
-        "{:<22}{:>10}{:>10}{:>10}{:>10}{:>12}",
+        "{:<26}{:>10}{:>10}{:>10}{:>10}{:>12}",
         "", "ms", "ms", "MB", "MB", "× touched"
     );
     for load in &LOADS {
@@ -127,7 +128,7 @@ fn growth() -> Result<()> {
             false => String::new(),
         };
         println!(
-            "{:<22}{ms:>10.1}{more_ms:>10.1}{mb:>10.2}{more_mb:>10.2}{ratio:>12}",
+            "{:<26}{ms:>10.1}{more_ms:>10.1}{mb:>10.2}{more_mb:>10.2}{ratio:>12}",
             load.name
         );
     }
