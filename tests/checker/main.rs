@@ -3,6 +3,7 @@
 mod chains;
 #[path = "../common/checked.rs"]
 mod checked;
+mod lent;
 mod locks;
 mod races;
 mod reported_bugs;

@@ -338,15 +338,36 @@ fn recursion_and_waits_between_blocks_are_followed() {
 }
 
 #[test]
+fn an_iterator_over_a_read_only_parameter_counts_as_indexing_does() {
+    #[kernel]
+    fn sums(data: &[u32], out: &mut [u32]) {
+        let row = &data[threadIdx.x * 8..][..3];
+        let mut sum = data[threadIdx.x..].iter().step_by(32).take(2).sum::<u32>();
+        for value in row {
+            sum += value;
+        }
+        out[threadIdx.x] = sum + data.get(threadIdx.x + 248).unwrap_or(&0);
+    }
+    let profile = profile(|| launch!(sums<<<1, 32>>>(&[1; 256], &mut [0; 32])));
+    let totals = profile.totals();
+    assert!(profile.is_exact(), "{profile}");
+    assert_eq!(
+        (totals.global_load_requests, totals.global_load_sectors),
+        (2 + 3 + 1, 2 * 4 + 3 * 32 + 1)
+    );
+}
+
+#[test]
 fn loads_that_cannot_be_seen_are_owned_up_to() {
+    fn total(values: &[u32]) -> u32 {
+        values.iter().sum()
+    }
     const FIRST_LINE: u32 = line!();
     #[kernel]
     fn sums(data: &[u32], out: &mut [u32]) {
         let mut sum = data[0] + data.len() as u32;
-        sum += data[..threadIdx.x].iter().sum::<u32>();
-        for value in &data[1..] {
-            sum += value;
-        }
+        sum += u32::from(data.contains(&2));
+        sum += total(&data[1..]);
         out[threadIdx.x] = sum;
     }
     let profile = profile(|| launch!(sums<<<1, 32>>>(&[1; 32], &mut [0; 32])));

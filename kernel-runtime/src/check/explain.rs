@@ -11,7 +11,7 @@ use super::tally::{Distance, Mistake, Named, Occurrence, Tally};
 use crate::diagnostic::{Finding, FindingKind, ThreadId};
 use crate::engine::observer::{Access, AccessKind, Memory};
 use crate::engine::warp::WARP;
-use crate::engine::{Arrival, BlockId, Resident};
+use crate::engine::{Arrival, BlockId, Plan, Resident};
 use crate::memory::{Layout, Touch, Use};
 
 /// A thread, and what it did where.
@@ -113,7 +113,7 @@ pub(super) fn with_calls(mut finding: Finding, sites: &[Site]) -> Finding {
     finding
 }
 
-fn once(block: &Resident<'_>, thread: usize, offset: usize) -> Occurrence {
+pub(super) fn once(block: &Resident<'_>, thread: usize, offset: usize) -> Occurrence {
     Occurrence {
         block: block.id.get().number,
         thread,
@@ -172,29 +172,39 @@ pub(super) fn stream_race(
         sites: [site; 2],
     };
     tally.note(mistake, once(block, access.by.thread, offset), || {
-        let (plan, thread, earlier) = (block.plan, block.thread(access.by.thread), &rival.launch);
+        let (plan, thread) = (block.plan, block.thread(access.by.thread));
         let message = format!(
             "race between streams on {} in kernel `{}`",
             declared.element(offset),
             plan.kernel
         );
         let ours = format!("{} by {thread}", participle(use_of(access.kind)));
-        let theirs = format!(
-            "{} by an earlier launch of `{}`, which may still be running",
-            participle(rival.how),
-            earlier.kernel
-        );
-        let finding = Finding::new(kind, message)
-            .at(site.location(), Some(thread), ours)
-            .also_at(rival.location, None, theirs)
-            .also_at(earlier.location, None, "the earlier launch")
-            .also_at(plan.launch, None, "this launch, which doesn't wait for it");
-        with_calls(finding, &[site]).help(if on_stream {
+        let finding = Finding::new(kind, message).at(site.location(), Some(thread), ours);
+        beside_rival(with_calls(finding, &[site]), plan, rival, on_stream)
+    });
+}
+
+/// Completes a race between streams with the earlier launch, and the fix.
+pub(super) fn beside_rival(
+    finding: Finding,
+    plan: &Plan<'_>,
+    rival: &Touch,
+    on_stream: bool,
+) -> Finding {
+    let theirs = format!(
+        "{} by an earlier launch of `{}`, which may still be running",
+        participle(rival.how),
+        rival.launch.kernel
+    );
+    finding
+        .also_at(rival.location, None, theirs)
+        .also_at(rival.launch.location, None, "the earlier launch")
+        .also_at(plan.launch, None, "this launch, which doesn't wait for it")
+        .help(if on_stream {
             "between the launches, call `second.wait(&first.record()?)?` on their streams, or put both on one stream"
         } else {
             "call `synchronize()` on the earlier launch's stream first, or put both launches on it"
         })
-    });
 }
 
 pub(super) fn exit_before_barrier(

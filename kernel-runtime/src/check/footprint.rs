@@ -18,6 +18,8 @@ pub(super) struct Past {
     written: Option<Arc<Ranges>>,
     /// What launches that may still be running do to it.
     rivals: Vec<Arc<Touch>>,
+    /// What they have lent to code that can't be watched.
+    loans: Vec<Arc<Touch>>,
     on_stream: bool,
 }
 
@@ -27,13 +29,15 @@ impl Past {
         let (usage, bytes) = (region.usage.as_ref()?, region.bytes_of_buffer());
         let mut rivals = usage.unordered_with(stream, &bytes);
         rivals.retain(|rival| region.writable || rival.how.writes);
+        let loans = rivals.extract_if(.., |rival| rival.is_loan).collect();
         let past = Self {
             start: bytes.start,
             written: usage.written().filter(|written| !written.contains(&bytes)),
             rivals,
+            loans,
             on_stream: stream.is_some(),
         };
-        (past.on_stream || past.has_unwritten() || !past.rivals.is_empty()).then_some(past)
+        (past.remembers(AccessKind::Store) || !past.rivals.is_empty()).then_some(past)
     }
 
     #[inline(always)]
@@ -57,10 +61,22 @@ impl Past {
         }
     }
 
-    /// Whether later launches need to know of such an access.
+    pub fn is_all_unwritten(&self, loan: &Access) -> bool {
+        (self.written.as_ref())
+            .is_some_and(|written| written.first_within(&self.bytes_of(loan)).is_none())
+    }
+
+    /// The latest touch that races with a read of any byte of a `loan`.
+    pub fn rival_throughout(&self, loan: &Access) -> Option<&Touch> {
+        let mut rivals = self.rivals.iter().rev().map(|rival| &**rival);
+        rivals.find(|rival| rival.how.writes && rival.bytes.contains(&self.bytes_of(loan)))
+    }
+
+    /// Whether such an access matters once the launch has ended.
     #[inline]
     pub fn remembers(&self, kind: AccessKind) -> bool {
-        self.on_stream || (self.has_unwritten() && Role::of(kind).writes())
+        self.on_stream
+            || ((self.has_unwritten() || !self.loans.is_empty()) && Role::of(kind).writes())
     }
 
     /// The latest touch that races with `access`, and the offset in the argument at which it does.
@@ -90,9 +106,16 @@ pub(super) fn use_of(kind: AccessKind) -> Use {
 #[derive(Default)]
 pub(super) struct Footprint(Vec<Vec<Trace>>);
 
+/// Where a site has reached, and how.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Reach {
+    pub buffer: usize,
+    pub kind: AccessKind,
+    pub is_loan: bool,
+}
+
 struct Trace {
-    buffer: usize,
-    kind: AccessKind,
+    reach: Reach,
     spot: &'static Spot,
     /// In no order, and merged whenever the list is full.
     runs: Vec<Range<usize>>,
@@ -100,28 +123,21 @@ struct Trace {
 
 impl Footprint {
     #[inline]
-    pub fn add(&mut self, buffer: usize, site: u32, access: &Access, past: &Past) {
-        let trace = self.trace(site as usize, buffer, access.kind, access.by.spot);
+    pub fn add(&mut self, reach: Reach, site: u32, access: &Access, past: &Past) {
+        let trace = self.trace(site as usize, reach, access.by.spot);
         trace.add(past.bytes_of(access));
     }
 
     #[inline]
-    fn trace(
-        &mut self,
-        site: usize,
-        buffer: usize,
-        kind: AccessKind,
-        spot: &'static Spot,
-    ) -> &mut Trace {
+    fn trace(&mut self, site: usize, reach: Reach, spot: &'static Spot) -> &mut Trace {
         if self.0.len() <= site {
             self.0.resize_with(site + 1, Vec::new);
         }
         let traces = &mut self.0[site];
-        match (traces.iter()).position(|it| it.buffer == buffer && it.kind == kind) {
+        match (traces.iter()).position(|it| it.reach == reach) {
             Some(at) => &mut traces[at],
             None => traces.push_mut(Trace {
-                buffer,
-                kind,
+                reach,
                 spot,
                 runs: Vec::new(),
             }),
@@ -131,19 +147,37 @@ impl Footprint {
     pub fn absorb(&mut self, other: Self) {
         for (site, traces) in other.0.into_iter().enumerate() {
             for theirs in traces {
-                let ours = self.trace(site, theirs.buffer, theirs.kind, theirs.spot);
+                let ours = self.trace(site, theirs.reach, theirs.spot);
                 theirs.runs.into_iter().for_each(|run| ours.add(run));
             }
         }
     }
 
+    /// A write to a buffer, and a loan of an earlier launch all of which this one has written.
+    pub fn overwritten_loan<'p>(
+        &self,
+        buffer: usize,
+        past: &'p Past,
+    ) -> Option<(&'static Spot, &'p Touch)> {
+        past.loans.first()?;
+        let traces = self.0.iter().flatten();
+        let writes = traces.filter(|it| it.reach.buffer == buffer && use_of(it.reach.kind).writes);
+        let written = Ranges::from(Vec::from_iter(
+            writes.clone().flat_map(|it| it.runs.clone()),
+        ));
+        let loan = (past.loans.iter()).rfind(|loan| written.includes_a_range_of(&loan.bytes))?;
+        let meets = |run| loan.bytes.first_within(run).is_some();
+        let culprit = writes.into_iter().find(|it| it.runs.iter().any(meets))?;
+        Some((culprit.spot, loan))
+    }
+
     /// Tells the buffers what the launch did. It is still running if it is on a `stream`.
     pub fn leave_in(self, buffers: &[Buffer<'_>], stream: Option<&Arc<Issued>>) {
         for trace in self.0.into_iter().flatten() {
-            let Some(usage) = &buffers[trace.buffer].region.usage else {
+            let Some(usage) = &buffers[trace.reach.buffer].region.usage else {
                 continue;
             };
-            let (how, bytes) = (use_of(trace.kind), Ranges::from(trace.runs));
+            let (how, bytes) = (use_of(trace.reach.kind), Ranges::from(trace.runs));
             if how.writes {
                 usage.note_written(&bytes);
             }
@@ -153,6 +187,7 @@ impl Footprint {
                     location: &trace.spot.location,
                     how,
                     bytes,
+                    is_loan: trace.reach.is_loan,
                 });
             }
         }

@@ -15,6 +15,7 @@ mod footprint;
 mod guarded;
 mod history;
 mod inspector;
+mod loans;
 mod locks;
 mod order;
 mod page;
@@ -102,10 +103,27 @@ impl Checker {
     }
 
     /// Everything that was found, with the `fault` that ended the launch, the root cause first.
-    pub fn finish(self, buffers: &[Buffer<'_>], fault: Option<Finding>) -> Vec<Finding> {
+    pub fn finish(self, plan: &Plan<'_>, fault: Option<Finding>) -> Vec<Finding> {
         let Results { tally, footprint } = std::mem::take(&mut *self.0.results());
-        footprint.leave_in(buffers, self.0.stream.as_ref());
-        tally.into_findings(fault)
+        let stream = self.0.stream.as_ref();
+        let overwritten = self
+            .0
+            .buffers
+            .iter()
+            .enumerate()
+            .filter_map(|(buffer, global)| {
+                let (spot, loan) = footprint.overwritten_loan(buffer, global.past.as_ref()?)?;
+                Some(loans::overwritten(
+                    plan,
+                    buffer,
+                    &spot.location,
+                    loan,
+                    stream.is_some(),
+                ))
+            });
+        let findings = overwritten.chain(tally.into_findings(fault)).collect();
+        footprint.leave_in(plan.buffers, stream);
+        findings
     }
 }
 

@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::chains::Place;
 use super::explain::{self, Actor};
+use super::footprint::Reach;
 use super::inspector::{Crowded, Inspector, Visit};
 use super::locks::Locks;
 use super::order::Order;
@@ -14,7 +15,7 @@ use super::record::{Record, Role};
 use super::sites::{KnownSites, Site};
 use super::storage::Whole;
 use super::waits::Waits;
-use super::{Global, Launch, Results};
+use super::{Global, Launch, Results, loans};
 use crate::engine::observer::{Access, AccessKind, Effect, Event, Interests, Memory, Watcher};
 use crate::engine::warp::WARP;
 use crate::engine::{Arrival, Resident};
@@ -170,11 +171,38 @@ impl BlockWatcher {
             past.keep_unwritten(&mut self.inspector.remarks.unwritten);
         }
         if past.remembers(access.kind) {
-            (self.results.footprint).add(buffer, visit.site, access, past);
+            let reach = Reach {
+                buffer,
+                kind: access.kind,
+                is_loan: false,
+            };
+            (self.results.footprint).add(reach, visit.site, access, past);
         }
         if let Some((rival, offset)) = past.rival_of(access) {
             let (tally, on_stream) = (&mut self.results.tally, self.launch.stream.is_some());
             explain::stream_race(tally, block, access, offset, rival, on_stream);
+        }
+    }
+
+    fn lend(&mut self, block: &Resident<'_>, loan: &Access) {
+        let site = self.sites.number(&loan.by, &self.launch.sites);
+        if let Memory::Global(buffer) = loan.memory
+            && let Some(past) = &self.launch.buffers[buffer].past
+        {
+            let (Results { tally, footprint }, kind) = (&mut self.results, loan.kind);
+            loans::judge(tally, block, loan, past, self.launch.stream.is_some());
+            if past.remembers(kind) {
+                footprint.add(
+                    Reach {
+                        buffer,
+                        kind,
+                        is_loan: true,
+                    },
+                    site,
+                    loan,
+                    past,
+                );
+            }
         }
     }
 
@@ -253,8 +281,10 @@ impl Watcher for BlockWatcher {
     }
 
     fn event(&mut self, block: &Resident<'_>, event: Event) {
-        if let Event::BlockEnded | Event::GridSyncReached = event {
-            self.retire(block.id.get().number);
+        match event {
+            Event::BlockEnded | Event::GridSyncReached => self.retire(block.id.get().number),
+            Event::Lent(loan) => self.lend(block, &loan),
+            _ => {}
         }
         let (
             Inspector {

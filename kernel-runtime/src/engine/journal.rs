@@ -58,7 +58,7 @@ pub(crate) enum Act {
     Turn,
     /// The thread's innermost, in any way.
     LeaveLoop,
-    /// A read-only parameter goes to an iterator or a method, whose loads can't be seen.
+    /// A read-only parameter goes to a plain function or a method, whose loads can't be seen.
     LendSlice,
     ReachBarrier,
     EndThread,

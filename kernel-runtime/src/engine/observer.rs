@@ -122,6 +122,8 @@ pub(crate) enum Event {
     SpinLeft {
         thread: usize,
     },
+    /// Code that can't be watched may read any of these bytes of a read-only parameter.
+    Lent(Access),
     /// The thread runs a `return` of the kernel.
     Returned(Arrival),
 }

@@ -162,12 +162,12 @@ impl BoundKernel<'_> {
             ..plan
         });
         let elapsed = started.elapsed();
-        drop(bar);
 
         let findings = match checker {
-            Some(checker) => checker.finish(buffers, outcome.err()),
+            Some(checker) => checker.finish(&plan, outcome.err()),
             None => Vec::from_iter(outcome.err()),
         };
+        drop(bar);
         let warnings = verdict::judge(findings, self.options)?;
         if let Some(profile) = profile.as_ref().filter(|_| settings.prints_profiles) {
             eprintln!("{profile}\n");

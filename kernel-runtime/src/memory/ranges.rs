@@ -47,6 +47,11 @@ impl Ranges {
         other.0.iter().all(|bytes| self.contains(bytes))
     }
 
+    /// Whether it holds the whole of any one range of `other`.
+    pub fn includes_a_range_of(&self, other: &Self) -> bool {
+        other.0.iter().any(|bytes| self.contains(bytes))
+    }
+
     /// The first of `bytes` that is in the set.
     pub fn first_within(&self, bytes: &Range<usize>) -> Option<usize> {
         let first = self.reaching(bytes.start)?.start.max(bytes.start);

@@ -28,6 +28,8 @@ pub(crate) struct Touch {
     pub location: &'static Location,
     pub how: Use,
     pub bytes: Ranges,
+    /// Whether they were only lent, so that it may have read few of them.
+    pub is_loan: bool,
 }
 
 impl Touch {
@@ -35,6 +37,7 @@ impl Touch {
     fn stands_for(&self, earlier: &Self) -> bool {
         (self.how.writes || !earlier.how.writes)
             && (earlier.how.atomic || !self.how.atomic)
+            && (earlier.is_loan || !self.is_loan)
             && self.launch.follows(&earlier.launch)
             && self.bytes.includes(&earlier.bytes)
     }

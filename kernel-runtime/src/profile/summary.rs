@@ -165,7 +165,7 @@ impl Profile {
             notes.push("a loop was too long to follow warp by warp, so its later turns are estimated from its earlier ones".to_owned());
         }
         if let places @ [_, ..] = &self.unseen_loads()[..] {
-            notes.push(format!("loads by an iterator or a method of a read-only parameter are not counted; index it instead at {}", places.join(", ")));
+            notes.push(format!("loads from a read-only parameter by a plain function or a slice's method are not counted; index it, or use a `#[device]` function, at {}", places.join(", ")));
         }
         notes
     }

@@ -4,6 +4,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::hint::cold_path;
 use std::sync::atomic::AtomicBool;
 
+use super::lending::Loan;
 use super::warp::Warps;
 use crate::diagnostic::Spot;
 use crate::engine::journal::{Act, Deed, Entry, Journal, NOWHERE};
@@ -103,6 +104,8 @@ pub(super) struct Block<'a> {
     /// Whether the watcher or the journal wants loads: through views, and of read-only parameters.
     pub(super) sees_loads: bool,
     pub(super) sees_reads: bool,
+    /// To the calls whose arguments are being evaluated.
+    pub(super) offers: RefCell<Vec<Loan>>,
 }
 
 impl<'a> Block<'a> {
@@ -149,6 +152,7 @@ impl<'a> Block<'a> {
             changes: Cell::new(0),
             sees_loads: watcher.is_some() || journal.is_some(),
             sees_reads: interests.read_only_memory || journal.is_some(),
+            offers: RefCell::default(),
             journal,
             interests,
             watcher: watcher.map(RefCell::new),

@@ -208,13 +208,6 @@ impl<'a> Cx<'a> {
         self.note_flow(Deed::branch(way), spot);
     }
 
-    /// A read-only parameter, on its way to code that reads it unobserved.
-    #[inline(always)]
-    pub fn lend_slice<S>(self, slice: S, spot: &'static Spot) -> S {
-        self.note_flow(Deed::new(Act::LendSlice), spot);
-        slice
-    }
-
     /// Enters a loop, until the result is dropped.
     #[inline(always)]
     pub fn enter_loop(self, spot: &'static Spot) -> InLoop<'a> {

@@ -10,6 +10,7 @@ mod call;
 mod context;
 mod crowd;
 mod futures;
+mod lending;
 mod methods;
 mod run;
 mod scheduler;

@@ -70,9 +70,11 @@ impl Rewriter<'_> {
             Callee::Unknown => {
                 // Only a device function takes a view, so a macro around the call must let it run.
                 let takes_view = classes.iter().any(Class::is_view);
+                let offers = self.offer(&mut it.args, &classes, extent);
+                let call = self.close_offers(it, offers, extent);
                 let call = self.within(
                     |context| context.in_unknown_macro &= !takes_view,
-                    |rewriter| rewriter.finished(it.to_token_stream(), extent),
+                    |rewriter| rewriter.finished(call, extent),
                 );
                 (Some(verbatim(call)), Class::UNKNOWN)
             }
@@ -80,7 +82,7 @@ impl Rewriter<'_> {
         }
     }
 
-    fn argument(&mut self, argument: &mut Expr, may_be_device: bool) -> Class {
+    pub(super) fn argument(&mut self, argument: &mut Expr, may_be_device: bool) -> Class {
         let (extent, is_variable) = (Extent::of(argument), as_name(argument).is_some());
         let (class, span) = (self.value(argument), glue(extent.first));
         match &class {
@@ -144,6 +146,9 @@ impl Rewriter<'_> {
             Extent::of(&it.receiver),
             spelling(&it.receiver),
         );
+        let drained = self.is_drained(it);
+        let joins = drained && (it.method == "zip" || it.method == "chain");
+        self.will_drain(&it.receiver, drained);
         let receiver = self.expr(&mut it.receiver);
         let compares = [
             "cmp",
@@ -163,6 +168,7 @@ impl Rewriter<'_> {
             classes.push(match strip_parentheses(argument) {
                 // A comparison gets a reference to a copy.
                 Expr::Reference(reference) if compares => self.value(&mut reference.expr),
+                _ if joins && receiver.is(Sort::Iterator) => self.joined(argument),
                 _ => self.argument(argument, true),
             });
         }
@@ -216,7 +222,7 @@ impl Rewriter<'_> {
             Class::Pointer(memory) | Class::Place(memory)
                 if !memory.is_view() && memory.element_type().is_some() =>
             {
-                return self.slice_method(it, &memory, extent);
+                return self.slice_method(it, &memory, drained, extent);
             }
             Class::Pointer(memory) | Class::Place(memory) => {
                 self.load(&mut it.receiver, &memory, receiver_extent)
@@ -234,10 +240,11 @@ impl Rewriter<'_> {
             Class::Array(_) if known::is_view_method(&it.method) => {
                 (None, result_of_slice_method(&it.method, None))
             }
-            _ => (
-                Some(verbatim(self.finished(it.to_token_stream(), extent))),
-                Class::UNKNOWN,
-            ),
+            _ => {
+                let offers = self.offer(&mut it.args, &classes, extent);
+                let call = self.close_offers(it, offers, extent);
+                (Some(verbatim(self.finished(call, extent))), Class::UNKNOWN)
+            }
         }
     }
 
@@ -246,16 +253,12 @@ impl Rewriter<'_> {
         &mut self,
         it: &mut ExprMethodCall,
         memory: &Memory,
+        drained: bool,
         extent: Extent,
     ) -> (Option<Expr>, Class) {
         if known::is_view_method(&it.method) || known::needs_references(&it.method) {
-            if !["len", "is_empty", "split_at"]
-                .iter()
-                .any(|name| it.method == name)
-            {
-                self.lend_slice(&mut it.receiver, extent);
-            }
-            (None, result_of_slice_method(&it.method, Some(memory)))
+            let observed = self.observe_method(it, drained, extent);
+            (observed, result_of_slice_method(&it.method, Some(memory)))
         } else {
             (
                 Some(verbatim(self.finished(it.to_token_stream(), extent))),

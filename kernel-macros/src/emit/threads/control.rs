@@ -226,6 +226,7 @@ impl Rewriter<'_> {
         if over_view {
             drop_references(&mut it.pat);
         }
+        self.will_drain(&it.expr, true);
         let element = match self.expr(&mut it.expr) {
             Class::Pointer(memory) | Class::Place(memory) if memory.is_view() => {
                 let (cx, spot, view) = (cx(), self.spots.at(extent, ""), &it.expr);
@@ -238,8 +239,8 @@ impl Rewriter<'_> {
                 self.load(&mut it.expr, &memory, extent);
                 Class::UNKNOWN
             }
-            Class::Pointer(_) => {
-                self.lend_slice(&mut it.expr, extent);
+            pointer @ Class::Pointer(_) => {
+                self.iterate(&mut it.expr, &pointer, extent);
                 Class::UNKNOWN
             }
             Class::Array(element) if !by_method => *element,

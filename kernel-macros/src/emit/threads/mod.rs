@@ -8,6 +8,7 @@ mod class;
 mod control;
 mod expression;
 mod iterator;
+mod lending;
 mod macros;
 mod place;
 mod slots;
@@ -64,6 +65,8 @@ struct Rewriter<'a> {
     swaps: usize,
     /// Whether the next call is a whole statement, so that nothing reads its result.
     discards: bool,
+    /// Whether the next method call gives an iterator that is used up at once.
+    drains: bool,
     polls: bool,
 }
 
@@ -123,6 +126,7 @@ pub(super) fn form(
         meetings: 0,
         swaps: 0,
         discards: false,
+        drains: false,
         polls: false,
     };
     let mut patterns = Vec::new();

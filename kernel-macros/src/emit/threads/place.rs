@@ -24,12 +24,6 @@ impl Rewriter<'_> {
         memory.ty.as_ref().map_or(Class::UNKNOWN, Class::of_type)
     }
 
-    /// Tells the profiler that code it can't see reads this rewritten read-only parameter.
-    pub(super) fn lend_slice(&mut self, slice: &mut Expr, extent: Extent) {
-        let (cx, spot) = (cx_at(extent.first), self.spots.at(extent, ""));
-        *slice = verbatim(quote_spanned!(glue(extent.first)=> #cx.lend_slice(#slice, #spot)));
-    }
-
     pub(super) fn index(&mut self, it: &mut ExprIndex, extent: Extent) -> (Option<Expr>, Class) {
         let name = spelling(&it.expr);
         let memory = match self.expr(&mut it.expr) {

@@ -1,0 +1,214 @@
+//! Reads of a read-only parameter by Rust's own code: iterators, slice methods and plain functions.
+
+use std::hint::cold_path;
+use std::iter::FusedIterator;
+use std::slice;
+
+use super::Cx;
+use crate::diagnostic::Spot;
+use crate::engine::journal::{Act, Deed};
+use crate::engine::observer::{Access, AccessKind, Event};
+use crate::engine::{DeviceCall, PlainCall};
+
+/// Part of a read-only parameter that is an argument of a call.
+#[derive(Clone, Copy)]
+pub(super) struct Loan {
+    thread: usize,
+    call: &'static Spot,
+    address: usize,
+    bytes: usize,
+}
+
+impl<'a> Cx<'a> {
+    /// A read-only parameter, on its way to code that reads it unobserved.
+    #[inline(always)]
+    pub fn lend<'v, T: ?Sized>(self, part: &'v T, spot: &'static Spot) -> &'v T {
+        if self.block.sees_reads {
+            cold_path();
+            self.observe_loan(std::ptr::from_ref(part).addr(), size_of_val(part), spot);
+        }
+        part
+    }
+
+    /// The same, unless the `call` turns out to be of a device function, whose reads are seen.
+    #[inline(always)]
+    pub fn offer<'v, T: ?Sized>(self, part: &'v T, call: &'static Spot) -> &'v T {
+        if self.block.sees_reads {
+            cold_path();
+            self.block.offers.borrow_mut().push(Loan {
+                thread: self.thread(),
+                call,
+                address: std::ptr::from_ref(part).addr(),
+                bytes: size_of_val(part),
+            });
+        }
+        part
+    }
+
+    /// What `get`, `first` or `last` gave.
+    #[inline(always)]
+    pub fn read_found<'v, T: ?Sized>(
+        self,
+        found: Option<&'v T>,
+        spot: &'static Spot,
+    ) -> Option<&'v T> {
+        let is_slice = size_of::<&T>() > size_of::<usize>();
+        found.map(|part| {
+            if is_slice {
+                self.lend(part, spot)
+            } else {
+                self.read_item(part, spot)
+            }
+        })
+    }
+
+    /// An iterator whose type the user's code never names.
+    #[inline(always)]
+    pub fn watch<'v, T>(
+        self,
+        items: slice::Iter<'v, T>,
+        spot: &'static Spot,
+    ) -> Watched<'a, 'v, T> {
+        Watched {
+            items,
+            cx: self,
+            spot,
+        }
+    }
+
+    /// A number or a vector type is read whole, and of a row or a struct perhaps only a part.
+    #[inline(always)]
+    fn read_item<'v, T: ?Sized>(self, item: &'v T, spot: &'static Spot) -> &'v T {
+        if size_of_val(item) == align_of_val(item) {
+            self.read(item, spot)
+        } else {
+            self.lend(item, spot)
+        }
+    }
+
+    #[inline(never)]
+    fn close_offers(self, call: &'static Spot, are_taken: bool) {
+        let is_ours = |it: &mut Loan| it.thread == self.thread() && std::ptr::eq(it.call, call);
+        for loan in self.block.offers.borrow_mut().extract_if(.., is_ours) {
+            if are_taken {
+                self.observe_loan(loan.address, loan.bytes, call);
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn observe_loan(self, address: usize, bytes: usize, spot: &'static Spot) {
+        if bytes == 0 {
+            return;
+        }
+        self.note_aside(Deed::new(Act::LendSlice), spot, 0);
+        if self.block.interests.read_only_memory
+            && let Some((memory, offset)) = self.block.resident.locate(address, bytes)
+        {
+            self.block.tell(|| {
+                Event::Lent(Access {
+                    by: self.arrival(spot),
+                    kind: AccessKind::Load,
+                    memory,
+                    offset,
+                    bytes,
+                })
+            });
+        }
+    }
+}
+
+impl PlainCall {
+    /// Counts what was offered to the call as lent.
+    #[inline(always)]
+    pub fn close_offers(self, cx: Cx<'_>, call: &'static Spot) {
+        if cx.block.sees_reads {
+            cx.close_offers(call, true);
+        }
+    }
+}
+
+impl<B> DeviceCall<B> {
+    /// Forgets what was offered to the call.
+    #[inline(always)]
+    pub fn close_offers(self, cx: Cx<'_>, call: &'static Spot) {
+        if cx.block.sees_reads {
+            cx.close_offers(call, false);
+        }
+    }
+}
+
+/// A slice's iterator, each of whose items counts as read when it is given out.
+#[derive(Clone)]
+pub struct Watched<'a, 'v, T> {
+    items: slice::Iter<'v, T>,
+    cx: Cx<'a>,
+    spot: &'static Spot,
+}
+
+impl<'v, T> Watched<'_, 'v, T> {
+    #[inline(always)]
+    fn give(&self, item: Option<&'v T>) -> Option<&'v T> {
+        item.map(|item| self.cx.read_item(item, self.spot))
+    }
+}
+
+impl<'v, T> Iterator for Watched<'_, 'v, T> {
+    type Item = &'v T;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<&'v T> {
+        let item = self.items.next();
+        self.give(item)
+    }
+
+    #[inline]
+    fn nth(&mut self, skipped: usize) -> Option<&'v T> {
+        let item = self.items.nth(skipped);
+        self.give(item)
+    }
+
+    #[inline]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.items.size_hint()
+    }
+
+    #[inline]
+    fn count(self) -> usize {
+        self.items.len()
+    }
+
+    #[inline]
+    fn last(mut self) -> Option<&'v T> {
+        self.next_back()
+    }
+
+    /// An unwatched launch keeps the slice's own loop, which can be vectorized.
+    #[inline]
+    fn fold<B, F: FnMut(B, &'v T) -> B>(self, first: B, mut add: F) -> B {
+        let Self { items, cx, spot } = self;
+        if cx.block.sees_reads {
+            items.fold(first, |sum, item| add(sum, cx.read_item(item, spot)))
+        } else {
+            items.fold(first, add)
+        }
+    }
+}
+
+impl<T> DoubleEndedIterator for Watched<'_, '_, T> {
+    #[inline]
+    fn next_back(&mut self) -> Option<Self::Item> {
+        let item = self.items.next_back();
+        self.give(item)
+    }
+
+    #[inline]
+    fn nth_back(&mut self, skipped: usize) -> Option<Self::Item> {
+        let item = self.items.nth_back(skipped);
+        self.give(item)
+    }
+}
+
+impl<T> ExactSizeIterator for Watched<'_, '_, T> {}
+
+impl<T> FusedIterator for Watched<'_, '_, T> {}
