@@ -5,6 +5,7 @@
 
 mod analysis;
 mod derive;
+mod device_enum;
 mod emit;
 #[cfg(test)]
 mod fuzz;
@@ -29,6 +30,14 @@ pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_derive(DeviceCopy)]
 pub fn device_copy(item: TokenStream) -> TokenStream {
     derive::device_copy(item.into(), &Runtime::find()).into()
+}
+
+#[proc_macro_derive(DeviceEnum)]
+pub fn device_enum(item: TokenStream) -> TokenStream {
+    let expansion = device_enum::device_enum(item.into(), &Runtime::find());
+    expansion
+        .unwrap_or_else(syn::Error::into_compile_error)
+        .into()
 }
 
 #[doc(hidden)]

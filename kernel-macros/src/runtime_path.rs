@@ -20,6 +20,10 @@ impl Runtime {
         Self { name }
     }
 
+    pub(crate) fn name(&self) -> &str {
+        &self.name
+    }
+
     /// The path with the given span, for code whose errors should point there.
     pub(crate) fn at(&self, span: Span) -> TokenStream {
         let name = Ident::new(&self.name, span);

@@ -72,7 +72,7 @@ impl<Args, Threads, S, Lanes: LanesForm<Args>> LanesBody for Forms<Args, Threads
     }
 }
 
-impl<R> LanesBody for Recursive<'_, R> {
+impl<R, S> LanesBody for Recursive<'_, R, S> {
     fn run_on_lanes(self, block: AnyBlock<'_>, entry: Entry<'_>) {
         NoLanes.run(block, entry, ());
     }
@@ -96,7 +96,11 @@ impl<Args, Threads, S: Summary, Lanes> Summary for Forms<Args, Threads, S, Lanes
     }
 }
 
-impl<R> Summary for Recursive<'_, R> {
+impl<R, S: Summary> Summary for Recursive<'_, R, S> {
+    fn description() -> Option<Answer> {
+        S::description()
+    }
+
     fn add_to(survey: &mut Survey) {
         survey.allow_waiting();
         survey.allow_recursion();

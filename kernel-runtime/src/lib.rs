@@ -34,7 +34,7 @@ pub use gpu::{Engine, Gpu};
 pub use half::{bf16, f16};
 pub use kernel::{Kernel, Mut, Params, Ref};
 pub use launch::{Event, Report, Stream};
-pub use macros::{DeviceCopy, device, kernel};
+pub use macros::{DeviceCopy, DeviceEnum, device, kernel};
 pub use memory::vector::*;
 pub use memory::{DeviceBuffer, DeviceCopy, DeviceSlice, DeviceSliceMut};
 pub use profile::{Advice, AdviceKind, Counters, LineProfile, Profile};
@@ -46,6 +46,7 @@ pub mod __private {
     pub use kernel_macros::launch as expand_launch;
 
     pub use crate::description::{Answer, CapturesOnlySlots, Facts, Field, Form, Record, tree};
+    pub use crate::description::{DeviceEnum, Enumeration, Variant, Variants};
     pub use crate::device_function::{DeviceBody, Forms};
     pub use crate::diagnostic::{FindingKind, Location, Source, Spot};
     pub use crate::dim3::Dim3;
@@ -53,7 +54,7 @@ pub mod __private {
     pub use crate::engine::means::*;
     pub use crate::engine::warp::{Shuffle, Vote};
     pub use crate::engine::{
-        CallSlot, Called, Device, LocalSlot, Probe, Request, SharedSlot, WhyNot, never,
+        CallSlot, Called, Device, LocalSlot, Probe, Request, SharedSlot, Summary, WhyNot, never,
     };
     pub use crate::kernel::limits::{Held, Known, read, read_size, refuse, rules};
     pub use crate::kernel::{
@@ -64,7 +65,7 @@ pub mod __private {
     pub use crate::memory::{Asked, TypeSlot};
     pub use crate::memory::{Bounds, Lend, ReadOnly, Sequence, Untyped, View, Writable, pass};
     pub use crate::memory::{Data, DeviceCopy, Layout, ReadArg, WriteArg, assert_castable};
-    pub use crate::threads::{Cx, Recursive, run_plain, run_suspending, swap};
+    pub use crate::threads::{Cx, Recursive, Wanted, run_plain, run_suspending, swap};
 
     /// The built-ins, for a body that doesn't import them.
     pub mod builtins {
@@ -99,9 +100,12 @@ pub mod __private {
         ))]
         pub fn write_math_as_in_rust_like_x_dot_sqrt() {}
 
+        pub use crate::description::{WithEquality as _, WithoutEquality as _};
         pub use crate::engine::{DeviceResult as _, PlainResult as _, UnpinResult as _};
         pub use crate::lanes::Unproved as _;
-        pub use crate::memory::{AnyIndex as _, AskAny as _, AskStored as _};
+        pub use crate::memory::{
+            AnyIndex as _, AskAny as _, AskEnum as _, AskNumber as _, AskStored as _,
+        };
         pub use crate::threads::ElementMethods as _;
     }
 

@@ -94,6 +94,32 @@ pub use kernel_macros::device;
 /// ```
 pub use kernel_macros::DeviceCopy;
 
+/// Gives an enum whose variants have no fields a CUDA form, an `enum class`.
+///
+/// Any `Copy` enum runs on the virtual GPU without it. No enum can be stored in device memory.
+///
+/// ```
+/// use kernel_runtime::prelude::*;
+///
+/// #[derive(Clone, Copy, DeviceEnum)]
+/// enum Border {
+///     Clamp,
+///     Wrap,
+/// }
+///
+/// #[kernel]
+/// fn shift(border: Border, input: &[f32], out: &mut [f32]) {
+///     out[threadIdx.x] = input[match border {
+///         Border::Clamp => (threadIdx.x + 1).min(input.len() - 1),
+///         Border::Wrap => (threadIdx.x + 1) % input.len(),
+///     }];
+/// }
+///
+/// assert!(shift.cuda_source()?.contains("enum class Border"));
+/// # Ok::<(), kernel_runtime::Error>(())
+/// ```
+pub use kernel_macros::DeviceEnum;
+
 /// Runs a kernel on the current [`Gpu`](crate::Gpu), and returns a
 /// <code>Result<[Report](crate::Report), [Error](crate::Error)></code>.
 ///

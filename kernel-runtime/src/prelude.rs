@@ -3,5 +3,6 @@
 pub use crate::builtins::*;
 pub use crate::memory::vector::*;
 pub use crate::{
-    Card, DeviceBuffer, DeviceCopy, Dim3, Gpu, Kernel, Mut, Ref, Stream, device, kernel, launch,
+    Card, DeviceBuffer, DeviceCopy, DeviceEnum, Dim3, Gpu, Kernel, Mut, Ref, Stream, device,
+    kernel, launch,
 };

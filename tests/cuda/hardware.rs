@@ -3,7 +3,7 @@
 use kernel_runtime::prelude::*;
 use kernel_runtime::{Engine, Error, FindingKind};
 
-fn on_gpu(test: impl FnOnce() -> Result<(), Error>) {
+pub fn on_gpu(test: impl FnOnce() -> Result<(), Error>) {
     Gpu::cuda(0).unwrap().run(test).unwrap();
 }
 
@@ -105,6 +105,73 @@ fn structs_and_arrays_keep_their_layout() {
 
 #[test]
 #[ignore = "needs a GPU"]
+fn tuples_and_enums_are_parameters() {
+    #[derive(Clone, Copy, DeviceEnum)]
+    enum Sign {
+        Minus = -1,
+        Plus = 70_000,
+    }
+    #[kernel]
+    fn unpack(
+        (byte, (sign, wide), _): (u8, (Sign, f64), u16),
+        mut rest: (i16, [u32; 2], bool),
+        other: Sign,
+        out: &mut [f64; 5],
+    ) {
+        rest.0 += rest.2 as i16;
+        let (short, pair, _) = rest;
+        *out = [
+            byte as f64,
+            sign as i32 as f64 * wide,
+            short as f64,
+            pair[1] as f64,
+            other as i64 as f64,
+        ];
+    }
+    on_gpu(|| {
+        let (mut out, first) = ([0.0; 5], (3, (Sign::Minus, 0.5), 9));
+        launch!(unpack<<<1, 1>>>(first, (-8, [1, 2], true), Sign::Plus, &mut out))?;
+        assert_eq!(out, [3.0, -0.5, -7.0, 2.0, 70_000.0]);
+        Ok(())
+    });
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn recursion_past_the_stack_is_an_error_that_the_device_survives() {
+    #[device(recursive)]
+    fn descend(depth: usize, above: &[u32; 40]) -> u32 {
+        let mut own = [above[depth % 40] + 1; 40];
+        if depth > 0 {
+            own[0] += descend(depth - 1, &own);
+        }
+        own[0]
+    }
+    #[kernel]
+    fn dive(depth: usize, out: &mut [u32]) {
+        out[threadIdx.x] = descend(depth, &[0; 40]);
+    }
+    on_gpu(|| {
+        let mut out = [0; 64];
+        let too_deep = (0..4000).find_map(|depth| {
+            let error = launch!(dive<<<1, 64>>>(depth, &mut out)).err();
+            assert!(error.is_some() || out[63] as usize == (depth + 1) * (depth + 2) / 2);
+            Some((depth, error?))
+        });
+        let (depth, error) = too_deep.unwrap();
+        assert_eq!(error.kind(), FindingKind::OutOfResources, "{error}");
+        assert!(
+            depth > 32 && blamed(&error).contains("descend(depth - 1"),
+            "{depth}: {error}"
+        );
+        launch!(dive<<<1, 64>>>(2, &mut out))?;
+        assert_eq!(out, [6; 64]);
+        Ok(())
+    });
+}
+
+#[test]
+#[ignore = "needs a GPU"]
 fn a_fault_names_its_line_and_leaves_the_device_working() {
     #[kernel]
     fn faulty(way: u32, data: &mut [u32]) {
@@ -112,7 +179,11 @@ fn a_fault_names_its_line_and_leaves_the_device_working() {
             0 => data[0] = 7 / (data[1] - 1),
             1 => assert!(data[0] > 1, "{}% of {}", -2, 0.1_f32),
             2 => data[0] = data[1..].cast::<uint2>()[0].x,
-            _ => data[0] = data[3..9][0],
+            3 => data[0] = data[3..9][0],
+            4 => data[0] = (i32::MIN / -(data[1] as i32)) as u32,
+            5 => data[0] = (data[1] - 1).ilog2(),
+            6 => data[0] = data[0].clamp(data[1], 0),
+            _ => data[0] = data[0].checked_sub(9).unwrap(),
         }
     }
     on_gpu(|| {
@@ -134,6 +205,10 @@ fn a_fault_names_its_line_and_leaves_the_device_working() {
             (FindingKind::Panic, "-2% of 0.1"),
             (FindingKind::Misaligned, "start 4 bytes past"),
             (FindingKind::OutOfBounds, "range 3..9"),
+            (FindingKind::Panic, "divide with overflow"),
+            (FindingKind::Panic, "must be positive"),
+            (FindingKind::Panic, "min > max"),
+            (FindingKind::Panic, "on a `None`"),
         ];
         for (way, (kind, message)) in faults.into_iter().enumerate() {
             let error = launch!(faulty<<<1, 1>>>(way as u32, &mut buffer)).unwrap_err();

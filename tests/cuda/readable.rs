@@ -132,12 +132,51 @@ fn words(class: &[i32], größe: u8, int: &mut i64) {
     };
 }
 
-pub fn sources() -> [(&'static str, String); 5] {
+/// What to do past the edge.
+#[derive(Clone, Copy, DeviceEnum)]
+enum Border {
+    /// Leave the point out.
+    Skip,
+    Clamp,
+    Wrap = 4,
+}
+
+#[device]
+fn neighbour(x: usize, width: usize, border: Border) -> Option<usize> {
+    if x + 1 < width {
+        return Some(x + 1);
+    }
+    match border {
+        Border::Skip => None,
+        Border::Clamp => Some(x),
+        Border::Wrap => Some(0),
+    }
+}
+
+#[device(recursive)]
+fn pairwise_sum(values: &[f32]) -> f32 {
+    if values.len() == 1 {
+        return values[0];
+    }
+    let (low, high) = values.split_at(values.len() / 2);
+    pairwise_sum(low) + pairwise_sum(high)
+}
+
+#[kernel]
+fn columns((width, height): (usize, usize), border: Border, image: &[f32], out: &mut [f32]) {
+    let Some(x) = neighbour(threadIdx.x, width, border) else {
+        return;
+    };
+    out[threadIdx.x] = pairwise_sum(&image[x * height..][..height]);
+}
+
+pub fn sources() -> [(&'static str, String); 6] {
     [
         ("sum", sum.cuda_source().unwrap()),
         ("matmul", matmul.cuda_source().unwrap()),
         ("furthest", furthest.cuda_source().unwrap()),
         ("smooth", smooth::<u8, 64>.cuda_source().unwrap()),
+        ("columns", columns.cuda_source().unwrap()),
         ("words", words.cuda_source().unwrap()),
     ]
 }
@@ -178,4 +217,31 @@ fn literals_have_the_types_that_rustc_gives_them() {
     ] {
         assert!(source.contains(line), "{line} in {source}");
     }
+}
+
+#[test]
+fn a_device_function_is_written_once_unless_its_instantiations_differ() {
+    #[device]
+    fn head<T: DeviceCopy>(values: &[T], change: impl Fn(T) -> T) -> T {
+        change(values[0])
+    }
+    #[device]
+    fn cell<const WHICH: usize>() -> u32 {
+        #[shared]
+        let mut own: u32;
+        atomicAdd(&mut own, 1)
+    }
+    #[device]
+    fn through<const WHICH: usize>() -> u32 {
+        cell::<WHICH>()
+    }
+    #[kernel]
+    fn calls(input: &[u32], out: &mut [u32]) {
+        out[0] = head(input, |x| x) + head(out, |x| x + 1) + head(&[1], |x| x + 2);
+        out[1] = head(&[0.5_f32], |x| x) as u32;
+        out[2] = through::<0>() + through::<1>() + through::<0>();
+    }
+    let source = calls.cuda_source().unwrap();
+    let counts = ["unsigned head", "float head", "__shared__"].map(|it| source.matches(it).count());
+    assert_eq!(counts, [1, 1, 2], "{source}");
 }

@@ -3,16 +3,24 @@
 use kernel_runtime::prelude::*;
 use kernel_runtime::{FindingKind, Mut};
 
+/// A kernel that turns `[1]` into `[2]`.
+pub trait Doubling: Kernel<Params = (Mut<[u32]>,)> {}
+
+impl<K: Kernel<Params = (Mut<[u32]>,)>> Doubling for K {}
+
 #[track_caller]
-fn refused(kernel: impl Kernel<Params = (Mut<[u32]>,)>, line: &str, message: &str, fix: &str) {
+fn refused(kernel: impl Doubling, line: &str, message: &str, fix: &str) {
+    refused_in(include_str!("unsupported.rs"), kernel, line, message, fix);
+}
+
+#[track_caller]
+pub fn refused_in(file: &str, kernel: impl Doubling, line: &str, message: &str, fix: &str) {
     let error = kernel.cuda_source().unwrap_err();
     assert_eq!(error.kind(), FindingKind::Unsupported);
     let finding = &error.findings()[0];
     assert!(finding.message().contains(message), "{error}");
     assert!(error.to_string().contains(fix), "{error}");
-    let blamed = include_str!("unsupported.rs")
-        .lines()
-        .nth(finding.sites()[0].line as usize - 1);
+    let blamed = file.lines().nth(finding.sites()[0].line as usize - 1);
     assert!(blamed.unwrap().contains(line), "{error}");
 
     let mut out = [1];
@@ -66,44 +74,6 @@ fn a_heap_type() {
 }
 
 #[test]
-fn a_function_of_the_users_with_a_built_in_name() {
-    fn erff(x: f32) -> f32 {
-        x + 1.0
-    }
-    #[kernel]
-    fn k(out: &mut [u32]) {
-        out[0] = erff(1.0) as u32;
-    }
-    refused(k, "erff(1.0)", "plain function `erff`", "#[device]");
-}
-
-#[test]
-fn a_trait_method_of_the_users_with_a_standard_name() {
-    trait Odd: Copy {
-        fn count_ones(self) -> u32;
-    }
-    impl Odd for u32 {
-        fn count_ones(self) -> u32 {
-            2
-        }
-    }
-    #[device]
-    fn count<T: Odd>(x: T) -> u32 {
-        x.count_ones()
-    }
-    #[kernel]
-    fn k(out: &mut [u32]) {
-        out[0] = count(out[0]);
-    }
-    refused(
-        k,
-        "x.count_ones()",
-        "plain function `count_ones`",
-        "#[device]",
-    );
-}
-
-#[test]
 fn an_overloaded_operator() {
     #[derive(Clone, Copy, DeviceCopy)]
     struct Metres(u32);
@@ -127,21 +97,23 @@ fn an_overloaded_operator() {
 }
 
 #[test]
-fn recursion() {
-    #[device(recursive)]
-    fn depth(n: u32) -> u32 {
-        if n == 0 { 1 } else { depth(n - 1) + 1 }
+fn an_enum_without_the_derive_or_with_fields() {
+    #[derive(Clone, Copy)]
+    enum Plain {
+        Two = 2,
     }
     #[kernel]
-    fn k(out: &mut [u32]) {
-        out[0] = depth(out[0]);
+    fn underived(out: &mut [u32]) {
+        out[0] = Plain::Two as u32;
     }
-    refused(
-        k,
-        "depth(out[0])",
-        "recursive function `depth`",
-        "as a loop",
-    );
+    #[kernel]
+    fn with_fields(out: &mut [u32]) {
+        if let Ok(two) = Result::<u32, ()>::Ok(2) {
+            out[0] = two;
+        }
+    }
+    refused(underived, "Plain::Two", "Plain`", "derive(DeviceEnum)");
+    refused(with_fields, "Ok(two)", "`Ok`", "`DeviceEnum` and values");
 }
 
 /// Each of these would stop compiling if rustc were asked about it away from its place.
@@ -179,11 +151,14 @@ fn names_that_only_the_body_can_resolve() {
     }
     #[kernel]
     fn never_compiled(out: &mut [u32]) {
-        out[0] = [
-            #[cfg(any())]
-            MISSING,
-            2,
-        ][0];
+        out[0] = 1 + matches!(
+            [
+                #[cfg(any())]
+                MISSING,
+                2
+            ][0],
+            2
+        ) as u32;
     }
     refused(
         of_a_generic_type,
@@ -200,9 +175,9 @@ fn names_that_only_the_body_can_resolve() {
     );
     refused(
         never_compiled,
-        "#[cfg(any())]",
-        "inside a statement",
-        "whole statement",
+        "1 + matches!",
+        "a macro's arguments",
+        "cfg!(..)",
     );
 }
 

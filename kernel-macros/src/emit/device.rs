@@ -98,7 +98,7 @@ fn header(device: &DeviceFunction, rt: &Runtime) -> TokenStream {
         {
             *named = Some(lifetime.clone());
         }
-        quote!(#rt::Recursive<#lifetime, #output>)
+        quote!(#rt::Recursive<#lifetime, #output, impl #rt::Summary>)
     } else {
         quote!(impl #rt::DeviceBody<Output = #output>)
     };
@@ -119,12 +119,15 @@ fn header(device: &DeviceFunction, rt: &Runtime) -> TokenStream {
     quote!(#(#attrs)* #vis #fn_token #name #generics(#(#receiver,)* #(#params),*) -> #rt::Device<#body> #where_clause)
 }
 
-/// `Device::new(..)` around the packed call.
-fn packed(device: &DeviceFunction, forms: &TokenStream, rt: &Runtime) -> TokenStream {
-    if device.recursive {
-        quote!(#rt::Device::new(#rt::Recursive::new(#forms)))
-    } else {
-        quote!(#rt::Device::new(#forms))
+/// The `Device` of a recursive function. `pack` makes its forms from the variable `arguments`.
+fn recursive(arguments: &TokenStream, pack: &TokenStream, rt: &Runtime) -> TokenStream {
+    let (facts, span) = (description::facts(), Span::mixed_site());
+    let describe = quote_spanned!(span=> { body(#rt::Wanted::Description(#facts)); });
+    let summary = description::summary(&describe, rt);
+    quote_spanned! {span=>
+        let arguments = #arguments;
+        let body = #rt::Wanted::closure(&arguments, |wanted| wanted.serve(|arguments| { #pack }));
+        #rt::Device::new(#rt::Recursive::new(body(#rt::Wanted::Call(arguments)), #summary))
     }
 }
 
@@ -167,13 +170,19 @@ fn body(device: &DeviceFunction, rt: &Runtime) -> syn::Result<TokenStream> {
             _ => quote!(#rt::Lend::lend(#name)),
         });
     let arguments = receiver.chain(params);
+    let arguments = quote!((#(#arguments,)*));
+    let packed = if device.recursive {
+        &quote_spanned!(Span::mixed_site()=> arguments)
+    } else {
+        &arguments
+    };
     let output = Some(output_type(function))
         .filter(|ty| !mentions(ty.to_token_stream(), |word| word == "impl"))
         .map(|ty| quote!(-> #ty));
     let (summary, id) = (super::nested_pairs(&summary), identity(function));
     let forms = quote_spanned! {Span::mixed_site()=>
         let forms = #rt::Forms::new(
-            (#(#arguments,)*),
+            #packed,
             async move |#cx, arguments| #output {
                 #[allow(unused_mut)]
                 let (#(#patterns,)*) = arguments;
@@ -182,19 +191,24 @@ fn body(device: &DeviceFunction, rt: &Runtime) -> syn::Result<TokenStream> {
             (#rt::Called::<_, _, #id, #polls>::new(&|| (), #summary), #description),
         );
     };
-    let packed = packed(device, &with_lanes, rt);
-    Ok(quote!(#(#items)* #table #preamble #lanes_preamble #forms #packed))
+    let pack = quote!(#table #preamble #lanes_preamble #forms);
+    let device = if device.recursive {
+        recursive(&arguments, &quote!(#pack #with_lanes), rt)
+    } else {
+        quote!(#pack #rt::Device::new(#with_lanes))
+    };
+    Ok(quote!(#(#items)* #device))
 }
 
 /// A body that has the right type, so that the error is the only one.
 fn stub(device: &DeviceFunction, error: Error, rt: &Runtime) -> TokenStream {
     let (error, names) = (error.into_compile_error(), outer_names(&device.function));
-    let packed = packed(
-        device,
-        &quote!(#rt::Forms::new((), async |_, ()| #rt::never(), ())),
-        rt,
-    );
-    quote!(#error let _ = (#(#names,)*); #packed)
+    let packed = if device.recursive {
+        quote!(#rt::Recursive::new(::core::option::Option::None, ()))
+    } else {
+        quote!(#rt::Forms::new((), async |_, ()| #rt::never(), ()))
+    };
+    quote!(#error let _ = (#(#names,)*); #rt::Device::new(#packed))
 }
 
 fn identity(function: &Function) -> TokenTree {

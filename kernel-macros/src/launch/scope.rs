@@ -94,7 +94,7 @@ impl Outline {
 }
 
 /// The words and symbols of Rust source with their offsets, without comments and quoted text.
-fn tokens(text: &str) -> impl Iterator<Item = (usize, &str)> {
+pub(crate) fn tokens(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let mut rest = text;
     std::iter::from_fn(move || {
         loop {

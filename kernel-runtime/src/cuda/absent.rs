@@ -66,8 +66,8 @@ impl Memory {
 }
 
 impl Queue {
-    pub fn record(&self) -> Outcome<Marker> {
-        match *self {}
+    pub fn record(self: &Arc<Self>) -> Outcome<Marker> {
+        match **self {}
     }
 
     pub fn wait(&self, _: &Marker) -> Outcome {

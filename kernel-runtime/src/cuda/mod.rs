@@ -4,6 +4,8 @@
 
 #[cfg(not(feature = "cuda"))]
 mod absent;
+#[cfg(any(feature = "cuda", test))]
+mod nvrtc;
 #[cfg(feature = "cuda")]
 mod real;
 
@@ -13,6 +15,7 @@ pub(crate) use absent::{Context, Marker, Memory, Queue};
 pub(crate) use real::{Context, Marker, Memory, Queue};
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use crate::description::{Facts, Form};
 use crate::diagnostic::Location;
@@ -28,6 +31,7 @@ pub(crate) struct Job<'a> {
     pub facts: &'a dyn Fn() -> Facts,
     pub settings: Settings,
     pub checks_indices: bool,
+    pub time_limit: Option<Duration>,
     pub location: &'static Location,
     pub grid: Dim3,
     pub block: Dim3,

@@ -1,5 +1,7 @@
 //! The make-up of a type that a GPU can hold, and values of such types.
 
+use super::Enumeration;
+
 /// What a type is made of.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Form {
@@ -11,6 +13,8 @@ pub enum Form {
     Array(&'static Form, usize),
     /// A struct or one of CUDA's vectors.
     Struct(&'static Record),
+    /// An enum with no fields, which is never in device memory.
+    Enum(&'static Enumeration),
 }
 
 /// A struct, as rustc laid it out.
@@ -75,6 +79,7 @@ impl Form {
             Self::Primitive(_) | Self::Opaque => 0,
             Self::Array(element, len) => element.size() * len,
             Self::Struct(record) => record.size,
+            Self::Enum(it) => it.size,
         }
     }
 
@@ -95,7 +100,8 @@ impl Form {
         unsafe {
             match self {
                 Self::Opaque => Datum::Parts(Vec::new()),
-                Self::Primitive(_) => Datum::Bits(match self.size() {
+                Self::Primitive(_) | Self::Enum(_) => Datum::Bits(match self.size() {
+                    0 => 0,
                     1 => value.read().into(),
                     2 => value.cast::<u16>().read_unaligned().into(),
                     4 => value.cast::<u32>().read_unaligned().into(),

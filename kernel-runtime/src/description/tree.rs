@@ -30,8 +30,9 @@ pub struct Function {
     pub variables: List<Variable>,
     pub params: List<(Pattern, Type)>,
     pub output: Type,
-    /// The type parameters that have a bound of the user's, whose methods may have any name.
-    pub bounded: List<Type>,
+    /// The generic types whose methods may come from a trait of the user's, and so have any name.
+    pub bounded: List<Question>,
+    pub declares_shared: bool,
     pub body: Expr,
 }
 
@@ -53,6 +54,7 @@ pub enum Type {
     Slice(&'static Type),
     Array(&'static Type, Child),
     Tuple(List<Type>),
+    Optional(&'static Type),
     Closure(List<Type>, &'static Type),
 }
 
@@ -70,6 +72,12 @@ pub enum Kind {
     Variable(VariableId),
     /// The name is empty for a constant expression.
     Constant(Question, Text),
+    /// The type, the name that it has here, and the variant's.
+    Variant(Type, Text, Text),
+    /// `None`
+    Absent,
+    /// `?`
+    Try(Child),
     Position(Text),
     Negate(Child),
     Not(Child),
@@ -95,7 +103,7 @@ pub enum Kind {
     /// A call of a closure.
     Invoke(Child, List<Expr>),
     Builtin(Text, List<Expr>),
-    Block(Option<Label>, List<Statement>, Option<Child>),
+    Block(Option<(Label, Text)>, List<Statement>, Option<Child>),
     If(Child, Child, Option<Child>),
     Match(Child, List<Arm>),
     Loop(&'static Loop),
@@ -123,8 +131,22 @@ pub struct Call {
     pub name: Text,
     /// What sort of function it is, unless the name gives that away.
     pub callee: Option<Question>,
+    pub origin: Origin,
     pub turbofish: List<Type>,
     pub args: List<Expr>,
+}
+
+/// Whose function a name that the standard library or the runtime has too may be.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Origin {
+    /// A number's own, if the number has one of that name.
+    Standard,
+    /// Nothing speaks against it.
+    Unknown,
+    /// The path starts with a name that the user has declared or imported.
+    Foreign,
+    /// A trait of the user's has a method of that name.
+    Users,
 }
 
 #[derive(Debug)]
@@ -173,10 +195,10 @@ pub enum Piece {
 #[derive(Debug)]
 pub enum Statement {
     Let(&'static Spot, Pattern, Option<Expr>),
+    /// The value, and the `else`.
+    LetElse(&'static Spot, Pattern, Expr, Expr),
     Shared(&'static Spot, VariableId, Type),
     Expr(Expr),
-    /// Under `#[cfg]`.
-    Conditional(Question, &'static Statement),
 }
 
 #[derive(Debug)]
@@ -187,6 +209,10 @@ pub enum Pattern {
     Deref(&'static Pattern),
     /// A tuple, an array or a struct: each part with its field's name or its position.
     Parts(List<(Text, Pattern)>),
+    /// `Some(..)`
+    Present(&'static Pattern),
+    /// `None`
+    Absent,
     Equals(Child),
     Range(Range),
     Or(List<Pattern>),

@@ -16,7 +16,7 @@ pub struct Source {
 }
 
 /// A stretch of one line of a [`Source`].
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Location {
     /// The function that holds it.
     pub source: &'static Source,

@@ -145,7 +145,7 @@ impl<B: Summary> Summary for CallSlot<DeviceCall<B>> {
     }
 
     fn description() -> Option<Answer> {
-        B::description().or(Some(Answer::RecursiveFunction))
+        B::description()
     }
 }
 

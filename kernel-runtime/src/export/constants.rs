@@ -1,8 +1,10 @@
 //! Numbers and constants as C++.
 
 use super::code::{Code, Level, list};
+use super::enums::underlying;
 use super::library::Item;
-use super::module::{Module, in_memory_order};
+use super::module::Module;
+use super::records::in_memory_order;
 use super::text::wrapped;
 use super::ty::{Float, Int, Ty};
 use crate::description::Datum;
@@ -106,6 +108,11 @@ fn initializer(ty: &Ty, datum: &Datum) -> String {
 impl Module {
     /// Declares a constant, and returns a use of it. A scalar with no name is written in place.
     pub fn constant(&mut self, name: &'static str, ty: &Ty, datum: &Datum) -> Code {
+        if let (Ty::Enum(it), Datum::Bits(bits)) = (ty, datum) {
+            let value = underlying(it).value_of(*bits);
+            let position = it.variants.iter().position(|it| it.value == value);
+            return self.variant(it, position.expect("a value is one of the variants"));
+        }
         let literal = match datum {
             Datum::Bits(bits) => Some(scalar(ty, *bits)),
             Datum::Parts(_) => None,

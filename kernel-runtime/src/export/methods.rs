@@ -15,6 +15,8 @@ pub(super) enum Slot {
     Signed,
     /// The result and whether it overflowed.
     Flagged,
+    /// The result, unless it overflowed.
+    Checked,
 }
 
 impl Slot {
@@ -33,6 +35,7 @@ impl Slot {
             Self::Unsigned => with_sign(false),
             Self::Signed => with_sign(true),
             Self::Flagged => Ty::Tuple(vec![receiver.clone(), Ty::Bool]),
+            Self::Checked => Ty::optional(receiver.clone()),
         }
     }
 }
@@ -60,14 +63,6 @@ pub(super) struct Method {
 }
 
 impl Method {
-    /// Whether it panics if its argument is zero.
-    pub fn divides(name: &str) -> bool {
-        matches!(
-            name,
-            "div_ceil" | "div_euclid" | "rem_euclid" | "next_multiple_of"
-        )
-    }
-
     pub fn find(receiver: &Ty, name: &'static str) -> Option<Self> {
         let (params, output, spelling) = match receiver {
             Ty::Int(int) => of_integer(*int, name)?,
@@ -86,9 +81,23 @@ impl Method {
 type Row = (&'static [Slot], Slot, Spelling);
 
 fn of_integer(int: Int, name: &str) -> Option<Row> {
-    use Slot::{Bool, Flagged, Same, Signed, U32, Unsigned};
+    use Slot::{Bool, Checked, Flagged, Same, Signed, U32, Unsigned};
     use Spelling::{Conversion, Function, Helper, Operator};
+    // Where the standard library has no such method, the call is of a trait of the user's.
+    let lacks = match name {
+        "abs" | "wrapping_abs" | "unsigned_abs" | "signum" | "is_negative" | "is_positive"
+        | "cast_unsigned" => !int.signed,
+        "div_ceil"
+        | "next_multiple_of"
+        | "is_multiple_of"
+        | "is_power_of_two"
+        | "next_power_of_two"
+        | "wrapping_add_signed"
+        | "cast_signed" => int.signed,
+        _ => false,
+    };
     Some(match name {
+        _ if lacks => return None,
         "wrapping_add" => (&[Same], Same, Operator("+")),
         "wrapping_sub" => (&[Same], Same, Operator("-")),
         "wrapping_mul" => (&[Same], Same, Operator("*")),
@@ -108,7 +117,8 @@ fn of_integer(int: Int, name: &str) -> Option<Row> {
         "clamp" => (&[Same, Same], Same, Helper),
         "wrapping_add_signed" => (&[Signed], Same, Helper),
         "rotate_left" | "rotate_right" => (&[U32], Same, Helper),
-        "overflowing_add" | "overflowing_sub" => (&[Same], Flagged, Helper),
+        "overflowing_add" | "overflowing_sub" | "overflowing_mul" => (&[Same], Flagged, Helper),
+        "checked_add" | "checked_sub" | "checked_mul" | "checked_div" => (&[Same], Checked, Helper),
         "is_multiple_of" => (&[Same], Bool, Helper),
         "is_power_of_two" | "is_negative" | "is_positive" => (&[], Bool, Helper),
         "div_ceil" | "div_euclid" | "rem_euclid" | "next_multiple_of" | "midpoint"

@@ -5,14 +5,18 @@
 
 mod code;
 mod constants;
+mod enums;
 mod infer;
 mod library;
 mod methods;
 mod module;
 mod names;
+mod records;
 mod text;
 mod ty;
 mod write;
+
+use std::time::Duration;
 
 use module::Module;
 
@@ -40,6 +44,7 @@ pub(crate) struct Launch {
     pub number: u32,
     /// How many blocks a multiprocessor must hold, or 0.
     pub resident_blocks: usize,
+    pub time_limit: Option<Duration>,
 }
 
 /// An exported kernel.
@@ -48,9 +53,21 @@ pub(crate) struct Program {
     pub source: String,
     /// The kernel's name in C++.
     pub symbol: String,
-    /// For each parameter, whether a length follows it.
-    pub takes_length: Vec<bool>,
+    pub params: Vec<Passing>,
     pub checks: Vec<Check>,
+    /// Whether its threads signal to each other through the status, which must then start clear.
+    pub signals: bool,
+    /// Whether a launched kernel takes, after the status, how deep its calls may go.
+    pub recurses: bool,
+}
+
+/// The parameters in C++ that one of a kernel's becomes.
+#[cfg_attr(not(feature = "cuda"), allow(dead_code))]
+pub(crate) enum Passing {
+    Whole,
+    WithLength,
+    /// One for each part of a tuple, which starts at this offset.
+    Parts(Vec<usize>),
 }
 
 /// A place where a launched kernel can fault. A `LaunchStatus` names it by its index.
@@ -84,7 +101,7 @@ pub(crate) fn export(facts: &Facts, settings: &Settings) -> Result<Program, Find
     draft.add_kernel(facts)?;
     let mut module = draft.second_draft();
     let kernel = module.add_kernel(facts)?;
-    Ok(module.into_program(&kernel))
+    Ok(module.into_program(&kernel, facts))
 }
 
 /// The error for a construct that can't be exported.

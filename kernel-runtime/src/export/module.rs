@@ -6,9 +6,8 @@ use std::rc::Rc;
 use super::code::list;
 use super::library::{HELPERS, Item};
 use super::ty::Ty;
-use super::{Check, Program, Settings, infer, names, text, unsupported, write};
-use crate::description::tree::Function;
-use crate::description::{Facts, Record};
+use super::{Check, Passing, Program, Settings, infer, names, text, unsupported, write};
+use crate::description::{Enumeration, Facts, Record};
 use crate::diagnostic::Finding;
 
 /// What a caller needs to know of an exported function.
@@ -25,12 +24,17 @@ pub(super) struct Signature {
 pub(super) enum Role {
     Kernel,
     Device,
+    /// A device function that is called before its text is known.
+    Recursive,
 }
 
 struct Instance {
-    tree: &'static Function,
-    instance: &'static str,
+    facts: Facts,
     signature: Rc<Signature>,
+    /// Whether it is still being exported, so that a call of it closes a cycle.
+    is_open: bool,
+    /// Whether such a call has been made.
+    is_recursive: bool,
 }
 
 pub(super) struct Module {
@@ -40,13 +44,16 @@ pub(super) struct Module {
     pub checks: Vec<Check>,
     /// Whether a thread may leave early, and so keep others waiting.
     pub may_fault: bool,
+    /// Whether any function calls itself, however indirectly.
+    pub recurses: bool,
     /// The structs that the types so far mention.
     pub records: Vec<&'static Record>,
     /// Structs and constants, each after those that it uses.
     pub(super) declarations: Vec<Item>,
     /// A constant's own name, and its declaration less the name; then its name in C++.
     pub(super) constants: Vec<((&'static str, String), String)>,
-    declared_records: Vec<(&'static Record, String)>,
+    pub(super) declared_records: Vec<(&'static Record, String)>,
+    pub(super) declared_enums: Vec<(&'static Enumeration, String)>,
     functions: Vec<Item>,
     instances: Vec<Instance>,
     /// The names at file scope so far.
@@ -62,10 +69,12 @@ impl Module {
             casts: false,
             checks: Vec::new(),
             may_fault: false,
+            recurses: false,
             records: Vec::new(),
             declarations: Vec::new(),
             constants: Vec::new(),
             declared_records: Vec::new(),
+            declared_enums: Vec::new(),
             functions: Vec::new(),
             instances: Vec::new(),
             names: HashSet::new(),
@@ -77,7 +86,8 @@ impl Module {
     pub fn second_draft(self) -> Self {
         Self {
             casts: self.casts,
-            may_fault: !self.checks.is_empty(),
+            may_fault: !self.checks.is_empty() || (self.recurses && self.settings.launch.is_some()),
+            recurses: self.recurses,
             foreseen: self.names,
             ..Self::new(self.settings)
         }
@@ -119,22 +129,49 @@ impl Module {
                 ));
             }
         };
-        let is_same =
-            |other: &&Instance| std::ptr::eq(other.tree, tree) && other.instance == facts.instance;
-        if let Some(done) = self.instances.iter().find(is_same) {
-            return Ok(Rc::clone(&done.signature));
+        let is_same = |other: &&mut Instance| other.facts.is_twin_of(facts);
+        if let Some(known) = self.instances.iter_mut().find(is_same) {
+            known.is_recursive |= known.is_open;
+            self.recurses |= known.is_open;
+            return Ok(Rc::clone(&known.signature));
         }
-        let name = self.claim_name(tree.name);
-        let typed = infer::function(tree, facts, self)?;
-        let (signature, text) = write::function(tree, &typed, name.clone(), role, self)?;
-        let signature = Rc::new(signature);
-        self.functions.push(Item { name, text });
-        self.instances.push(Instance {
-            tree,
-            instance: facts.instance,
-            signature: Rc::clone(&signature),
+        let (name, index, first_callee) = (
+            self.claim_name(tree.name),
+            self.instances.len(),
+            self.functions.len(),
+        );
+        let typed = infer::function(tree, facts, self, |module, params, output| {
+            // A call from within can't know which lengths are used, so it passes all.
+            let signature = Rc::new(Signature {
+                name: name.clone(),
+                params: params.to_vec(),
+                takes_length: params.iter().map(Ty::is_slice_pointer).collect(),
+                output: output.clone(),
+            });
+            module.instances.push(Instance {
+                facts: facts.clone(),
+                signature,
+                is_open: true,
+                is_recursive: false,
+            });
+        })?;
+        let role = if self.instances[index].is_recursive {
+            Role::Recursive
+        } else {
+            role
+        };
+        let written = write::function(tree, &typed, name.clone(), role, self)?;
+        if role == Role::Recursive && first_callee < self.functions.len() {
+            let (name, text) = (name.clone(), written.prototype);
+            self.functions.insert(first_callee, Item { name, text });
+        }
+        self.functions.push(Item {
+            name,
+            text: written.definition,
         });
-        Ok(signature)
+        let instance = &mut self.instances[index];
+        (instance.signature, instance.is_open) = (Rc::new(written.signature), false);
+        Ok(Rc::clone(&instance.signature))
     }
 
     /// The type as C++ spells it.
@@ -159,6 +196,8 @@ impl Module {
             Ty::Int(int) => int.cpp().to_owned(),
             Ty::Float(float) => float.cpp().to_owned(),
             Ty::Struct(record) => self.record(record),
+            Ty::Enum(it) => self.enumeration(it),
+            Ty::Optional(value) => format!("Option<{}>", self.type_name(value)),
             Ty::Tuple(parts) if !parts.is_empty() => self.tuple(parts),
             Ty::Closure(..) => "auto".to_owned(),
             _ => "void".to_owned(),
@@ -208,55 +247,7 @@ impl Module {
         )
     }
 
-    /// Declares the struct with its fields in the order in which rustc laid them out.
-    fn record(&mut self, record: &'static Record) -> String {
-        if record.is_vector {
-            return record.name.to_owned();
-        }
-        if let Some((_, name)) = self
-            .declared_records
-            .iter()
-            .find(|(other, _)| *other == record)
-        {
-            return name.clone();
-        }
-        let name = self.claim_name(record.name);
-        let mut fields = Vec::new();
-        for position in in_memory_order(record) {
-            let field = &record.fields[position];
-            let ty = Ty::of(field.form).expect("a struct's fields were checked with it");
-            fields.extend(text::doc_comment(field.docs));
-            fields.push(self.declaration(&ty, &field_name(record, position)) + ";");
-        }
-        let mut lines = text::doc_comment(record.docs);
-        let Record { size, align, .. } = record;
-        let is_raised = record
-            .fields
-            .iter()
-            .all(|field| field.form.align() < *align)
-            && *align > 1;
-        let alignment = if is_raised {
-            format!("alignas({align}) ")
-        } else {
-            String::new()
-        };
-        lines.push(format!("struct {alignment}{name} {{"));
-        lines.extend(text::indented(&fields));
-        lines.push("};".to_owned());
-        if *size > 0 {
-            lines.push(format!(
-                "static_assert(sizeof({name}) == {size}, \"the size that it has in Rust\");"
-            ));
-        }
-        self.declarations.push(Item {
-            name: name.clone(),
-            text: lines.join("\n"),
-        });
-        self.declared_records.push((record, name.clone()));
-        name
-    }
-
-    pub fn into_program(self, kernel: &Signature) -> Program {
+    pub fn into_program(self, kernel: &Signature, facts: &Facts) -> Program {
         let mut wanted = HashSet::from([kernel.name.as_str()]);
         let mut used = Vec::new();
         for item in HELPERS
@@ -282,10 +273,22 @@ impl Module {
             source.extend([gap, text, "\n"]);
             previous = text;
         }
+        let passing = |(at, takes_length): (usize, &bool)| match facts.tuples.get(&at) {
+            Some(offsets) => Passing::Parts(offsets.clone()),
+            None if *takes_length => Passing::WithLength,
+            None => Passing::Whole,
+        };
         Program {
+            signals: wanted.contains("leave_after_fault"),
+            recurses: self.recurses,
             source,
             symbol: kernel.name.clone(),
-            takes_length: kernel.takes_length.clone(),
+            params: kernel
+                .takes_length
+                .iter()
+                .enumerate()
+                .map(passing)
+                .collect(),
             checks: self.checks,
         }
     }
@@ -305,27 +308,14 @@ impl Module {
         if self.settings.cooperative {
             heading.push_str("// Launch with cudaLaunchCooperativeKernel, one grid at a time.\n");
         }
+        if self.recurses {
+            heading.push_str(
+                "// It recurses: make room with cudaDeviceSetLimit(cudaLimitStackSize, ..).\n",
+            );
+        }
         if prints {
             heading.push_str("\n#ifndef __CUDACC_RTC__\n#include <cstdio>\n#endif\n");
         }
         heading
     }
-}
-
-/// The positions of a struct's fields, by offset.
-pub(super) fn in_memory_order(record: &Record) -> Vec<usize> {
-    let mut positions: Vec<_> = (0..record.fields.len()).collect();
-    positions.sort_by_key(|&position| record.fields[position].offset);
-    positions
-}
-
-pub(super) fn field_name(record: &Record, position: usize) -> String {
-    let mut taken = Vec::new();
-    for field in &record.fields[..=position] {
-        let name = names::first_free(names::legal(field.name), |name| {
-            taken.iter().any(|other| other == name)
-        });
-        taken.push(name);
-    }
-    taken.swap_remove(position)
 }

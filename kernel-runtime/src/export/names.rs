@@ -15,7 +15,7 @@ const RESERVED: &str = "alignas alignof and and_eq asm auto bitand bitor bool br
     switch template this thread_local throw true try typedef typeid typename typeof union unsigned
     using virtual void volatile wchar_t while xor xor_eq
     assert errno linux unix offsetof printf stdin stdout stderr size_t ptrdiff_t min max
-    threadIdx blockIdx blockDim gridDim warpSize launch_status
+    threadIdx blockIdx blockDim gridDim warpSize launch_status calls_left
     NULL EOF NAN INFINITY HUGE HUGE_VAL HUGE_VALF BUFSIZ RAND_MAX CHAR_BIT CHAR_MAX CHAR_MIN NDEBUG
     INT_MAX INT_MIN UINT_MAX LONG_MAX LONG_MIN ULONG_MAX SHRT_MAX SHRT_MIN SIZE_MAX FLT_MAX FLT_MIN
     FLT_EPSILON DBL_MAX DBL_MIN DBL_EPSILON M_E M_PI M_PI_2 M_PI_4 M_SQRT2 M_LN2 M_LN10 MAXFLOAT
@@ -113,4 +113,16 @@ pub(super) fn first_free(name: String, is_taken: impl Fn(&str) -> bool) -> Strin
     candidates
         .find(|name| !is_taken(name))
         .expect("the numbers never run out")
+}
+
+/// The name of the last of a struct's fields or an enum's variants, clear of those before it.
+pub(super) fn of_member<'n>(members: impl Iterator<Item = &'n str>) -> String {
+    let mut taken: Vec<String> = Vec::new();
+    for member in members {
+        let name = first_free(legal(member), |name| {
+            taken.iter().any(|other| other == name)
+        });
+        taken.push(name);
+    }
+    taken.pop().unwrap_or_default()
 }

@@ -125,7 +125,11 @@ fn wrapped_line(line: &str) -> String {
     for (at, character) in line.char_indices() {
         match (character, &open[..]) {
             ('(' | '{' | '[', _) => open.push(at),
+            // An operator has a space before it, and a template's list has none.
+            ('<', _) if !line[..at].ends_with([' ', '<']) => open.push(at),
+            ('>', [.., last]) if line[*last..].starts_with('<') => drop(open.pop()),
             (')' | '}' | ']', _) => drop(open.pop()),
+            (',', &[bracket]) if line[bracket..].starts_with('<') => {}
             (',', &[bracket]) if cuts.is_empty() => cuts.extend([bracket + 1, at + 1]),
             (',', [_]) => cuts.push(at + 1),
             _ => {}
@@ -147,4 +151,17 @@ fn wrapped_line(line: &str) -> String {
         }
     }
     text
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_line_is_never_broken_inside_a_template() {
+        let name = "x".repeat(75);
+        let line = format!("Pair<int, int> f(bool {name} = 1 << 2 < 3, Array<float, 13> weights);");
+        let broken = line
+            .replace("f(", "f(\n    ")
+            .replace(", Array", ",\n    Array");
+        assert_eq!(super::wrapped(&line), broken);
+    }
 }

@@ -1,6 +1,6 @@
 //! The types of an exported function.
 
-use crate::description::{Field, Form, Record};
+use crate::description::{Enumeration, Field, Form, Record};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Ty {
@@ -14,6 +14,9 @@ pub(super) enum Ty {
     Slice(Box<Ty>),
     Tuple(Vec<Ty>),
     Struct(&'static Record),
+    Enum(&'static Enumeration),
+    /// Its parts are whether there is a value, and the value.
+    Optional(Box<Ty>),
     Pointer {
         mutable: bool,
         to: Box<Ty>,
@@ -192,6 +195,7 @@ impl Ty {
             Form::Opaque => None,
             Form::Primitive(name) => Self::primitive(name),
             Form::Array(element, len) => Some(Self::Array(Box::new(part(*element)?), len.into())),
+            Form::Enum(it) => (it.size > 0).then_some(Self::Enum(it)),
             Form::Struct(record) => {
                 let whole = record.fields.iter().all(|field| part(field.form).is_some());
                 whole.then_some(Self::Struct(record))
@@ -204,6 +208,10 @@ impl Ty {
             mutable,
             to: Box::new(to),
         }
+    }
+
+    pub fn optional(value: Self) -> Self {
+        Self::Optional(Box::new(value))
     }
 
     /// What it points to, or itself.
@@ -254,6 +262,7 @@ impl Ty {
         match self {
             Self::Array(element, len) => Self::Array(Box::new(change(element)), len.clone()),
             Self::Slice(element) => Self::Slice(Box::new(change(element))),
+            Self::Optional(value) => Self::optional(change(value)),
             Self::Iterator(item) => Self::Iterator(Box::new(change(item))),
             Self::Tuple(parts) => Self::Tuple(parts.iter().map(change).collect()),
             Self::Pointer { mutable, to } => Self::pointer(*mutable, change(to)),

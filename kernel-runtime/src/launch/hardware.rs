@@ -28,6 +28,7 @@ impl BoundKernel<'_> {
             facts: self.facts,
             settings: self.options.for_export(),
             checks_indices: gpu.settings.checks_indices,
+            time_limit: gpu.settings.timeout,
             location: call.location,
             grid: accepted.grid,
             block: accepted.block,

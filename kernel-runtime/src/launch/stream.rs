@@ -66,7 +66,7 @@ impl Stream {
             after: self.timeline().frontier().clone(),
             marker: self
                 .queue
-                .as_deref()
+                .as_ref()
                 .map(cuda::Queue::record)
                 .transpose()?
                 .map(Arc::new),

@@ -25,7 +25,7 @@ pub use buffer_slice::{DeviceSlice, DeviceSliceMut};
 pub use device_copy::{Data, DeviceCopy, Layout, Scalar, Word, assert_castable};
 pub(crate) use device_copy::{filled, from_small_bits, same_bits, small_bits, zeroed};
 pub use lend::{Lend, Swapped, pass};
-pub use question::{AskAny, AskStored, Asked, TypeSlot};
+pub use question::{AskAny, AskEnum, AskNumber, AskStored, Asked, TypeSlot};
 pub(crate) use ranges::Ranges;
 pub use region::Region;
 pub(crate) use shared::SharedMemory;

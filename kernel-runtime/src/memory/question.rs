@@ -1,12 +1,12 @@
 //! Asking rustc about a type or a constant, for a function's description.
 //!
-//! Method lookup tries [`AskStored`] before [`AskAny`], so any type gets an answer.
+//! Method lookup tries [`AskStored`] and [`AskNumber`], then [`AskEnum`], then [`AskAny`], so any type gets an answer.
 
 use std::any::type_name;
 use std::marker::PhantomData;
 
 use super::DeviceCopy;
-use crate::description::{Answer, Form};
+use crate::description::{Answer, DeviceEnum, Form};
 
 /// A type, and the value if the question is about a constant.
 pub struct Asked<'v, T: ?Sized>(pub Option<&'v T>);
@@ -50,17 +50,49 @@ impl<T: DeviceCopy> AskStored<T> for Asked<'_, T> {
     }
 }
 
+/// A question for a type that is a number however the function is instantiated.
+pub trait AskNumber: Sized {
+    /// See [`AskAny::__if_abstract`].
+    fn __if_abstract(self) -> Answer {
+        Answer::Type(Form::Opaque, "")
+    }
+}
+
+macro_rules! numbers {
+    ($($number:ty)*) => { $(impl AskNumber for Asked<'_, $number> {})* };
+}
+
+numbers!(i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize f32 f64);
+
+/// The questions, for an enum.
+pub trait AskEnum {
+    /// The answer.
+    fn __answer(&self) -> Answer;
+}
+
+impl<T: DeviceEnum> AskEnum for Asked<'_, T> {
+    fn __answer(&self) -> Answer {
+        // SAFETY: only an `unsafe impl` can give a type its form.
+        unsafe { self.answer(T::FORM) }
+    }
+}
+
 /// The questions, for any other type. A type parameter may still turn out to be a number.
 pub trait AskAny {
     /// The answer.
-    fn __answer(&self) -> Answer;
+    fn __answer(&mut self) -> Answer;
+
+    /// The same, but opaque where the function's own code knows the type to be a number.
+    fn __if_abstract(&mut self) -> Answer {
+        self.__answer()
+    }
 
     /// A stand-in that says nothing.
     fn __stand_in(&self) {}
 }
 
 impl<T: ?Sized> AskAny for Asked<'_, T> {
-    fn __answer(&self) -> Answer {
+    fn __answer(&mut self) -> Answer {
         let form = Form::of_primitive(type_name::<T>());
         let fits = self.0.is_none_or(|value| size_of_val(value) == form.size());
         // SAFETY: only a primitive has a primitive's name.

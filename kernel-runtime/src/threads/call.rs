@@ -1,11 +1,13 @@
 //! Finishing a call: a device function's body runs, and a plain function's result passes through.
 
 use std::future::{Ready, ready};
+use std::marker::PhantomData;
 use std::pin::Pin;
 
 use super::Cx;
+use crate::description::{Answer, Facts};
 use crate::diagnostic::Spot;
-use crate::engine::{Device, DeviceCall, PlainCall};
+use crate::engine::{Device, DeviceCall, PlainCall, Summary};
 
 /// A device function's body, with its arguments, as the threads engine runs it.
 pub trait ThreadsBody {
@@ -70,22 +72,58 @@ impl<B: ThreadsBody> ErasedBody<B::Output> for B {
     }
 }
 
-/// The body of a recursive device function, whose future would otherwise contain itself.
-pub struct Recursive<'a, R>(Box<dyn ErasedBody<R> + 'a>);
+/// The body of a recursive device function, whose future would otherwise contain itself. So would
+/// its summary, and `S` holds only the way to its description.
+pub struct Recursive<'a, R, S>(Erased<'a, R>, PhantomData<S>);
 
-impl<'a, R> Recursive<'a, R> {
-    /// Boxes the body.
-    pub fn new(body: impl ThreadsBody<Output = R> + 'a) -> Self {
-        Self(Box::new(body))
+/// A body whose type is forgotten.
+pub struct Erased<'a, R>(Box<dyn ErasedBody<R> + 'a>);
+
+impl<'a, R, S> Recursive<'a, R, S> {
+    /// Wraps what [`Wanted::Call`] has given.
+    pub fn new(body: Option<Erased<'a, R>>, _summary: S) -> Self {
+        Self(body.expect("a call has a body"), PhantomData)
     }
 }
 
-impl<R> ThreadsBody for Recursive<'_, R> {
+/// What is asked of the closure around a recursive function's body. That closure captures nothing
+/// and names no type from inside, so callers can hold its type.
+pub enum Wanted<'f, Args> {
+    /// The body, with these arguments.
+    Call(Args),
+    /// Its description.
+    Description(&'f mut Facts),
+}
+
+impl<Args> Wanted<'_, Args> {
+    /// Gives the closure its signature.
+    pub fn closure<'a, R, F: Fn(Wanted<'_, Args>) -> Option<Erased<'a, R>>>(_: &Args, f: F) -> F {
+        f
+    }
+
+    /// Answers, for the body that `pack` makes.
+    pub fn serve<'a, B: ThreadsBody + Summary + 'a>(
+        self,
+        pack: impl FnOnce(Args) -> B,
+    ) -> Option<Erased<'a, B::Output>> {
+        match self {
+            Self::Call(args) => return Some(Erased(Box::new(pack(args)))),
+            Self::Description(facts) => {
+                if let Some(Answer::DeviceFunction(describe)) = B::description() {
+                    describe(facts);
+                }
+            }
+        }
+        None
+    }
+}
+
+impl<R, S> ThreadsBody for Recursive<'_, R, S> {
     type Output = R;
 
     async fn run(self, cx: Cx<'_>) -> R {
         cx.descend();
-        let result = self.0.run_boxed(cx).await;
+        let result = self.0.0.run_boxed(cx).await;
         cx.own().depth.update(|depth| depth - 1);
         result
     }

@@ -20,7 +20,7 @@ mod warp;
 mod warp_calls;
 
 pub use access::{Loaded, swap};
-pub use call::{Recursive, ThreadsBody};
+pub use call::{Recursive, ThreadsBody, Wanted};
 pub use context::Cx;
 pub use methods::ElementMethods;
 pub use run::{run_plain, run_suspending};

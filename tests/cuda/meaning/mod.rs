@@ -22,6 +22,7 @@ macro_rules! cases {
     )*};
 }
 
+mod choices;
 mod memory;
 mod numbers;
 mod order;

@@ -152,12 +152,7 @@ fn control(inputs: &[[u64; 2]], rows: &mut [Row]) {
     } else {
         late = 2;
     }
-    #[cfg(any())]
-    missing(MISSING);
-    #[cfg(test)]
-    {
-        rows[i][10] = mix(late, 0, 0);
-    }
+    rows[i][10] = mix(late, 0, 0);
 }
 
 cases!(operands, control);

@@ -8,6 +8,7 @@ use syn::{
     Ident, PathArguments, ReturnType,
 };
 
+use super::namesakes::is_known_crate;
 use super::{Describer, Node, optional};
 use crate::analysis::known;
 use crate::syntax::builtin::Builtin;
@@ -35,8 +36,16 @@ impl Describer<'_> {
             }
         }
         let prefix = segments.next().map(|segment| &segment.ident);
+        let is_foreign = self.may_be_users(&callee.path, 2);
         let owner = match (&callee.qself, prefix) {
             (Some(qself), None) => self.ty(&qself.ty)?,
+            (None, None) if name.starts_with(char::is_uppercase) => {
+                self.type_of_constructor(&callee.path)
+            }
+            (None, Some(prefix)) if is_foreign && !self.whole_types.contains(prefix) => {
+                quote!(T::Infer)
+            }
+            (None, None) if is_foreign => quote!(T::Infer),
             // rustc isn't asked about these, since a module may have the name too.
             (None, Some(prefix)) if prefix == "f16" || prefix == "bf16" => {
                 let name = prefix.to_string();
@@ -47,9 +56,6 @@ impl Describer<'_> {
                 if callee.path.segments.len() == 2 && self.is_whole_type(prefix) =>
             {
                 self.ty(&syn::parse_quote!(#prefix))?
-            }
-            (None, None) if name.starts_with(char::is_uppercase) => {
-                self.type_of_constructor(&callee.path)
             }
             (None, None) => match name
                 .strip_prefix("make_")
@@ -66,10 +72,20 @@ impl Describer<'_> {
             }
             _ => quote!(&[]),
         };
+        let is_math = prefix.is_none() && (name == "erff" || name == "rsqrtf");
+        let origin = if prefix.is_some_and(known::is_primitive_name) {
+            quote!(Standard)
+        } else if is_foreign || (is_math && self.namesakes.has_unknown_glob) {
+            quote!(Foreign)
+        } else if self.namesakes.has_method(&last.ident) {
+            quote!(Users)
+        } else {
+            quote!(Unknown)
+        };
         let prefix = prefix.map(ToString::to_string).unwrap_or_default();
-        let callee = self.callee(it.paren_token.span.join());
+        let callee = optional(self.callee(it.paren_token.span.join()));
         Ok(quote!(K::Call(&t::Call {
-            prefix: #prefix, owner: #owner, name: #name, callee: #callee, turbofish: #turbofish, args: #args
+            prefix: #prefix, owner: #owner, name: #name, callee: #callee, origin: t::Origin::#origin, turbofish: #turbofish, args: #args
         })))
     }
 
@@ -84,8 +100,18 @@ impl Describer<'_> {
             _ => quote!(&[]),
         };
         let callee = self.callee(it.paren_token.span.join());
+        // The threads form gives no slot to a method of what it knows to be a number.
+        let origin = if callee.is_none() && !self.in_closure && known::is_numeric_method(&it.method)
+        {
+            quote!(Standard)
+        } else if self.namesakes.has_method(&it.method) {
+            quote!(Users)
+        } else {
+            quote!(Unknown)
+        };
+        let callee = optional(callee);
         Ok(quote!(K::Method(&t::Call {
-            prefix: "", owner: T::Infer, name: #name, callee: #callee, turbofish: #turbofish, args: #args
+            prefix: "", owner: T::Infer, name: #name, callee: #callee, origin: t::Origin::#origin, turbofish: #turbofish, args: #args
         })))
     }
 
@@ -102,10 +128,18 @@ impl Describer<'_> {
         }
     }
 
-    fn callee(&mut self, parentheses: Span) -> TokenStream {
-        let slot = self.slots.take(parentheses);
-        let question = slot.map(|slot| self.ask(&quote!(#slot.answer())));
-        optional(question.map(|question| quote!(#question)))
+    fn callee(&mut self, parentheses: Span) -> Option<TokenStream> {
+        let slot = self.slots.take(parentheses)?;
+        let question = self.ask(&quote!(#slot.answer()));
+        Some(quote!(#question))
+    }
+
+    /// Whether the path may lead elsewhere than to the standard item of its name, which has at most
+    /// `bare_len` segments unless it starts with its crate.
+    pub(super) fn may_be_users(&self, path: &syn::Path, bare_len: usize) -> bool {
+        let root = &path.segments[0].ident;
+        !is_known_crate(&root.to_string(), self.rt)
+            && (path.segments.len() > bare_len || self.namesakes.has_item(root))
     }
 
     pub(super) fn closure(&mut self, it: &ExprClosure) -> Node {

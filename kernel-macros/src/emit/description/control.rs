@@ -3,56 +3,16 @@
 use proc_macro2::{Literal, TokenStream};
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
-use syn::visit::{self, Visit};
-use syn::{Attribute, Block, Expr, ExprIf, ExprMatch, Item, Label, Lifetime, Local, Pat, Stmt};
+use syn::{Block, Expr, ExprIf, ExprMatch, Item, Label, Lifetime, Local, Pat, Stmt};
 
-use super::{Describer, Node, Refusal, Target, number, optional, refuse};
+use super::{Describer, Node, Refusal, Target, chain, number, optional, refuse};
 use crate::syntax::shared::SharedDeclaration;
-use crate::syntax::{constructed_name, mentions, take_attributes, unwrapped};
+use crate::syntax::{constructed_name, take_attributes};
 
-fn conditions(attrs: &[Attribute]) -> Vec<&Attribute> {
-    attrs
-        .iter()
-        .filter(|attr| attr.path().is_ident("cfg"))
-        .collect()
-}
-
-/// Refuses `#[cfg]` on anything but a statement, since a question about it could fail to compile.
-pub(super) fn check_conditions(body: &Block) -> Result<(), Refusal> {
-    /// The attributes of the statements that are open, and the first other one.
-    struct Finder(Vec<String>, Option<Attribute>);
-    fn place(attr: &Attribute) -> String {
-        format!("{:?}", attr.pound_token.span)
-    }
-    impl Visit<'_> for Finder {
-        fn visit_stmt(&mut self, statement: &Stmt) {
-            let attrs = match statement {
-                Stmt::Local(it) => it.attrs.clone(),
-                Stmt::Macro(it) => it.attrs.clone(),
-                Stmt::Expr(it, _) => take_attributes(&mut it.clone()),
-                Stmt::Item(_) => return,
-            };
-            self.0.extend(attrs.iter().map(place));
-            visit::visit_stmt(self, statement);
-        }
-
-        fn visit_attribute(&mut self, attr: &Attribute) {
-            if attr.path().is_ident("cfg") && !self.0.contains(&place(attr)) {
-                self.1.get_or_insert_with(|| attr.clone());
-            }
-        }
-    }
-    let mut finder = Finder(Vec::new(), None);
-    if mentions(body.to_token_stream(), |word| word == "cfg") {
-        finder.visit_block(body);
-    }
-    finder.1.map_or(Ok(()), |attr| {
-        refuse(
-            &attr,
-            "`#[cfg]` inside a statement",
-            "put it on the whole statement, or use `if cfg!(..)`",
-        )
-    })
+/// What the labels in C++ are named after.
+fn spelled(label: &Label) -> String {
+    let name = label.name.ident.unraw().to_string();
+    name.trim_start_matches('_').to_owned()
 }
 
 impl Describer<'_> {
@@ -80,8 +40,11 @@ impl Describer<'_> {
                 _ => {}
             }
         }
-        let number = label.map(|label| self.open(Some(label), false).into_token_stream());
-        let content = self.answering_within(TokenStream::new(), items, |describer| {
+        let number = label.map(|label| {
+            let (number, name) = (self.open(Some(label), false), spelled(label));
+            quote!((#number, #name))
+        });
+        let content = self.answering_after(items, |describer| {
             describer.scoped(|describer| describer.statements(&block.stmts))
         })?;
         if label.is_some() {
@@ -98,7 +61,7 @@ impl Describer<'_> {
             let (mut expr, has_value) = match statement {
                 Stmt::Item(_) => continue,
                 Stmt::Local(local) => {
-                    statements.push(self.under(&local.attrs, |describer| describer.local(local))?);
+                    statements.push(self.local(local)?);
                     continue;
                 }
                 Stmt::Expr(expr, semicolon) => (expr.clone(), semicolon.is_none()),
@@ -113,54 +76,18 @@ impl Describer<'_> {
             let at = Some(self.spot(&expr));
             let is_loop = matches!(expr, Expr::Loop(_) | Expr::While(_) | Expr::ForLoop(_));
             // A loop keeps its attributes, for `#[unroll]`.
-            let attrs = if is_loop {
-                take_attributes(&mut expr.clone())
-            } else {
-                take_attributes(&mut expr)
-            };
-            if has_value && position + 1 == all.len() && conditions(&attrs).is_empty() {
-                let node = self.expr_at(&expr, at)?;
+            if !is_loop {
+                take_attributes(&mut expr);
+            }
+            let node = self.expr_at(&expr, at)?;
+            if has_value && position + 1 == all.len() {
                 tail = Some(quote!(&#node));
             } else {
-                statements.push(self.under(&attrs, |describer| {
-                    describer
-                        .expr_at(&expr, at)
-                        .map(|node| quote!(S::Expr(#node)))
-                })?);
+                statements.push(quote!(S::Expr(#node)));
             }
         }
         let tail = optional(tail);
         Ok(quote!(&[#(#statements),*], #tail))
-    }
-
-    /// A statement that `#[cfg]` may remove, with its questions.
-    fn under(&mut self, attrs: &[Attribute], describe: impl FnOnce(&mut Self) -> Node) -> Node {
-        let conditions = conditions(attrs);
-        if conditions.is_empty() {
-            return describe(self);
-        }
-        let (rt, variables) = (self.rt, self.variables.len());
-        let scope = self.scopes.open();
-        let node =
-            self.answering_within(quote!(#(#conditions)*), TokenStream::new(), |describer| {
-                let (question, statement) = (
-                    describer.ask(&quote!(#rt::Answer::Present)),
-                    describe(describer)?,
-                );
-                Ok(quote!(S::Conditional(#question, &#statement)))
-            });
-        let declares = self.variables[variables..]
-            .iter()
-            .any(|it| self.scopes.get(&it.name) >= Some(&variables));
-        self.scopes.close(scope);
-        if declares {
-            return refuse(
-                &conditions[0],
-                "a `let` under `#[cfg]`",
-                "write `let x = if cfg!(..) { .. } else { .. };`",
-            );
-        }
-        node
     }
 
     fn local(&mut self, local: &Local) -> Node {
@@ -169,8 +96,12 @@ impl Describer<'_> {
             let (ty, variable) = (self.ty(&ty)?, self.declare(&name, true));
             return Ok(quote!(S::Shared(#at, #variable, #ty)));
         }
-        if let Some((otherwise, _)) = local.init.as_ref().and_then(|init| init.diverge.as_ref()) {
-            return refuse(otherwise, "`let .. else`", "use `match` or `if`");
+        if let Some(init) = &local.init
+            && let Some((_, otherwise)) = &init.diverge
+        {
+            let (value, otherwise) = (self.expr(&init.expr)?, self.expr(otherwise)?);
+            let pattern = self.refutable_pattern(&local.pat, None)?;
+            return Ok(quote!(S::LetElse(#at, #pattern, #value, #otherwise)));
         }
         let value = optional(
             local
@@ -182,6 +113,7 @@ impl Describer<'_> {
         let mut pattern = self.pattern(&local.pat)?;
         if let Some((variable, constructor)) = constructed_name(local)
             && let Some(slot) = self.slots.take(variable.span())
+            && constructor != "Some"
         {
             let name = constructor.to_string();
             let question = self.ask(&quote!(#slot.type_named(#name)));
@@ -197,11 +129,8 @@ impl Describer<'_> {
 
     pub(super) fn conditional(&mut self, it: &ExprIf) -> Node {
         let otherwise = it.else_branch.as_ref().map(|(_, branch)| &**branch);
-        if let Expr::Let(test) = unwrapped(&it.cond) {
-            let (pattern, value, then) = (&test.pat, &test.expr, &it.then_branch);
-            let otherwise = otherwise.map_or_else(|| quote!({}), ToTokens::to_token_stream);
-            return self
-                .matching(&syn::parse_quote!(match #value { #pattern => #then, _ => #otherwise }));
+        if let Some(respelled) = chain::without_let(it) {
+            return self.kind(&respelled);
         }
         let (condition, then) = (self.expr(&it.cond)?, self.body(&it.then_branch)?);
         let otherwise = self.child(otherwise)?;
@@ -218,7 +147,7 @@ impl Describer<'_> {
             };
             describer.scoped(|describer| {
                 let pattern = match left {
-                    0 => describer.pattern(pattern)?,
+                    0 => describer.last_pattern(pattern)?,
                     _ => describer.refutable_pattern(pattern, guard)?,
                 };
                 let guard = optional(guard.map(|guard| describer.expr(guard)).transpose()?);
@@ -230,9 +159,13 @@ impl Describer<'_> {
     }
 
     pub(super) fn looping(&mut self, it: &Expr) -> Node {
+        let respelled = match it {
+            Expr::While(it) => chain::body_of_loop(it),
+            _ => None,
+        };
         let (attrs, label, block) = match it {
             Expr::Loop(it) => (&it.attrs, &it.label, &it.body),
-            Expr::While(it) => (&it.attrs, &it.label, &it.body),
+            Expr::While(it) => (&it.attrs, &it.label, respelled.as_ref().unwrap_or(&it.body)),
             Expr::ForLoop(it) => (&it.attrs, &it.label, &it.body),
             _ => unreachable!("only loops are passed"),
         };
@@ -253,13 +186,13 @@ impl Describer<'_> {
                 header = quote!(t::Header::For(#pattern, #values));
             }
             let number = describer.open(label.as_ref(), true);
-            if let Expr::While(it) = it {
+            if let (Expr::While(it), None) = (it, &respelled) {
                 let condition = describer.expr(&it.cond)?;
                 header = quote!(t::Header::While(#condition));
             }
             let (body, unroll) = (describer.body(block)?, optional(unroll));
             describer.targets.pop();
-            let name = label.as_ref().map_or("loop".to_owned(), |label| label.name.ident.unraw().to_string());
+            let name = label.as_ref().map_or("loop".to_owned(), spelled);
             Ok(quote!(K::Loop(&t::Loop { label: #number, name: #name, unroll: #unroll, header: #header, body: #body })))
         })
     }

@@ -42,7 +42,7 @@ impl Describer<'_> {
         Ok(optional(node.map(|node| quote!(&#node))))
     }
 
-    fn kind(&mut self, expr: &Expr) -> Node {
+    pub(super) fn kind(&mut self, expr: &Expr) -> Node {
         Ok(match expr {
             Expr::Lit(it) => literal(&it.lit)?,
             Expr::Path(it) => self.path(it)?,
@@ -131,9 +131,9 @@ impl Describer<'_> {
                     "write it in safe Rust",
                 );
             }
-            Expr::Let(_) => return refuse(expr, "a `let` in this condition", "use `match`"),
-            Expr::Try(_) => {
-                return refuse(expr, "`?`", "test the condition with `if`, and `return`");
+            Expr::Try(it) => {
+                let value = self.expr(&it.expr)?;
+                quote!(K::Try(&#value))
             }
             _ => {
                 return refuse(
@@ -171,7 +171,7 @@ impl Describer<'_> {
                 let name = position.name();
                 Ok(quote!(K::Position(#name)))
             }
-            None => self.constant(it),
+            None => self.named_value(it),
         }
     }
 

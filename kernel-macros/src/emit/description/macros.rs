@@ -5,10 +5,19 @@ use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
 use syn::{Expr, Ident, Lit, LitStr, Macro, Pat, Token, parse_quote};
 
+use super::configuration::{USE_CFG_MACRO, has_condition};
 use super::{Describer, Node, Refusal, number, refuse};
 use crate::syntax::{as_name, unwrapped};
 
 const SIMPLIFY: &str = "write the format as one literal, with fixed widths and precisions";
+
+fn users_macro(call: &Macro, name: &str) -> Node {
+    refuse(
+        call,
+        &format!("the macro `{name}!`"),
+        "make it a `#[device]` function, or write out what it expands to",
+    )
+}
 
 impl Describer<'_> {
     pub(super) fn macro_call(&mut self, call: &Macro) -> Node {
@@ -23,7 +32,11 @@ impl Describer<'_> {
                 Ok(arguments) => Ok(arguments.into_iter().collect::<Vec<_>>()),
                 Err(_) => refuse(call, "this macro call", SIMPLIFY),
             };
+        if has_condition(call.tokens.clone()) {
+            return refuse(call, "`#[cfg]` in a macro's arguments", USE_CFG_MACRO);
+        }
         match name.as_str() {
+            _ if self.may_be_users(&call.path, 1) => users_macro(call, &name),
             "print" | "eprint" | "println" | "eprintln" => {
                 let end = if name.ends_with("ln") { "\n" } else { "" };
                 let format = self.format("", &arguments()?, end)?;
@@ -52,11 +65,7 @@ impl Describer<'_> {
                 &format!("`{name}!`, which allocates,"),
                 "use an array of a fixed length",
             ),
-            _ => refuse(
-                call,
-                &format!("the macro `{name}!`"),
-                "make it a `#[device]` function, or write out what it expands to",
-            ),
+            _ => users_macro(call, &name),
         }
     }
 

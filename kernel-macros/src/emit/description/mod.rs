@@ -6,21 +6,30 @@
 //! does, so a function in which one might is refused instead, and fails only when it is exported.
 
 mod call;
+mod chain;
+mod configuration;
+mod constants;
 mod control;
 mod expression;
 mod macros;
+mod namesakes;
 mod pattern;
 mod types;
+
+use std::rc::Rc;
 
 use proc_macro2::{Literal, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
-use syn::{Ident, ReceiverKind, ReturnType};
+use syn::{Block, Ident, ReceiverKind, ReturnType};
 
+use self::configuration::{Configuration, USE_CFG_MACRO, configurations};
+use self::namesakes::Namesakes;
 use super::spots::Spots;
 use super::threads::Slots;
 use crate::analysis::Scopes;
 use crate::runtime_path::Runtime;
+use crate::source_file;
 use crate::syntax::{Extent, Function, ParamKind, doc_lines};
 
 /// A construct with no CUDA form.
@@ -59,6 +68,7 @@ struct Describer<'a> {
     rt: &'a Runtime,
     spots: &'a mut Spots,
     slots: Slots,
+    namesakes: Rc<Namesakes>,
     scopes: Scopes<usize>,
     variables: Vec<Variable>,
     targets: Vec<Target>,
@@ -69,6 +79,8 @@ struct Describer<'a> {
     answers: TokenStream,
     /// The names that have stood alone as types, and so need no generic arguments.
     whole_types: Vec<Ident>,
+    /// Questions about the types whose methods may be those of a trait of the user's.
+    bounded: Vec<Literal>,
 }
 
 /// The variable that holds the runtime's `&mut Facts`.
@@ -83,41 +95,49 @@ pub(super) fn form(
     spots: &mut Spots,
     slots: Slots,
 ) -> TokenStream {
-    let mut describer = Describer {
-        function,
-        rt,
-        spots,
-        slots,
-        scopes: Scopes::new(),
-        variables: Vec::new(),
-        targets: Vec::new(),
-        in_closure: false,
-        numbered: 0,
-        answers: TokenStream::new(),
-        whole_types: Vec::new(),
+    let configurations = configurations(&function.body).and_then(|all| {
+        if all.len() > 1 && slots.has_repeats() {
+            let construct = "`#[cfg]` beside calls that a macro repeats";
+            return refuse(&function.name, construct, USE_CFG_MACRO);
+        }
+        Ok(all)
+    });
+    let configurations = match configurations {
+        Ok(all) => all,
+        Err(refusal) => return refusal.into_block(rt, spots),
     };
-    let facts = facts();
-    match describer.function() {
-        Ok(tree) => {
-            let answers = describer.answers;
-            quote!({
-                #facts.tree({
-                    use #rt::tree::{Function, Expr as E, Kind as K, Pattern as P, Statement as S, Type as T};
-                    use #rt::tree as t;
-                    use ::core::option::Option::{None, Some};
-                    static TREE: Function = #tree;
-                    &TREE
-                });
-                #answers
-            })
-        }
-        Err(Refusal { at, construct, fix }) => {
-            let at = describer.spots.at(at, "");
-            quote!({
-                static REFUSAL: #rt::tree::Refusal = #rt::tree::Refusal { at: #at, construct: #construct, fix: #fix };
-                #facts.refuse(&REFUSAL);
-            })
-        }
+    let namesakes = Namesakes::around(&function.name, rt);
+    let describe = |Configuration { condition, body }| {
+        let describer = Describer {
+            function,
+            rt,
+            spots,
+            slots: slots.clone(),
+            namesakes: Rc::clone(&namesakes),
+            scopes: Scopes::new(),
+            variables: Vec::new(),
+            targets: Vec::new(),
+            in_closure: false,
+            numbered: 0,
+            answers: TokenStream::new(),
+            whole_types: Vec::new(),
+            bounded: Vec::new(),
+        };
+        let block = describer.into_block(&body);
+        quote!(#condition #block)
+    };
+    let blocks: TokenStream = configurations.into_iter().map(describe).collect();
+    quote!({ #blocks })
+}
+
+impl Refusal {
+    fn into_block(self, rt: &Runtime, spots: &mut Spots) -> TokenStream {
+        let (facts, at, construct, fix) =
+            (facts(), spots.at(self.at, ""), self.construct, self.fix);
+        quote!({
+            static REFUSAL: #rt::tree::Refusal = #rt::tree::Refusal { at: #at, construct: #construct, fix: #fix };
+            #facts.refuse(&REFUSAL);
+        })
     }
 }
 
@@ -147,9 +167,26 @@ fn optional(node: Option<TokenStream>) -> TokenStream {
 }
 
 impl Describer<'_> {
-    fn function(&mut self) -> Node {
+    fn into_block(mut self, body: &Block) -> TokenStream {
+        let tree = match self.function(body) {
+            Ok(tree) => tree,
+            Err(refusal) => return refusal.into_block(self.rt, self.spots),
+        };
+        let (facts, rt, answers) = (facts(), self.rt, self.answers);
+        quote!({
+            #facts.tree({
+                use #rt::tree::{Function, Expr as E, Kind as K, Pattern as P, Statement as S, Type as T};
+                use #rt::tree as t;
+                use ::core::option::Option::{None, Some};
+                static TREE: Function = #tree;
+                &TREE
+            });
+            #answers
+        })
+    }
+
+    fn function(&mut self, body: &Block) -> Node {
         let function = self.function;
-        control::check_conditions(&function.body)?;
         let mut params = Vec::new();
         if let Some(receiver) = &function.receiver {
             let owner = self.named_type(&syn::parse_quote!(Self));
@@ -170,8 +207,9 @@ impl Describer<'_> {
             let variable = self.declare(&receiver.self_token.into(), receiver.mutability.is_some());
             params.push(quote!((P::Bind(#variable, &P::Wild), #ty)));
         }
-        for param in &function.params {
+        for (position, param) in function.params.iter().enumerate() {
             let target = self.ty(&param.ty)?;
+            self.lay_out_tuple(position, &param.ty);
             let ty = match param.kind {
                 ParamKind::Value => target,
                 ParamKind::Read => quote!(T::Reference(false, &#target)),
@@ -184,10 +222,17 @@ impl Describer<'_> {
             ReturnType::Default => quote!(T::Tuple(&[])),
             ReturnType::Type(_, ty) => self.ty(ty)?,
         };
-        let bounded = self.bounded_types();
-        let block = self.block(&function.body, None)?;
-        let at = self.spot(&function.name);
-        let body = self.node(Some(at), &block);
+        self.note_bounded_parameters();
+        let block = self.block(body, None)?;
+        let bounded = std::mem::take(&mut self.bounded);
+        // The table of spots has the text of the body alone.
+        let (rt, span) = (self.rt, function.name.span());
+        let at = source_file::location(span, span, &function.name.to_string(), rt);
+        let body = self.node(
+            Some(quote!(&#rt::Spot { location: *#at, name: "" })),
+            &block,
+        );
+        let declares_shared = !function.shared.is_empty();
         let variables = self.variables.iter().map(
             |Variable {
                  name,
@@ -209,6 +254,7 @@ impl Describer<'_> {
             params: &[#(#params),*],
             output: #output,
             bounded: &[#(#bounded),*],
+            declares_shared: #declares_shared,
             body: #body,
         }))
     }
@@ -252,18 +298,17 @@ impl Describer<'_> {
         question
     }
 
-    /// Puts the answers that `describe` asks for in a block, with `before` it and `first` in it.
-    fn answering_within<R>(
+    /// Puts the answers that `describe` asks for in a block, after these items.
+    fn answering_after<R>(
         &mut self,
-        before: TokenStream,
-        first: TokenStream,
+        items: TokenStream,
         describe: impl FnOnce(&mut Self) -> R,
     ) -> R {
         let outer = std::mem::take(&mut self.answers);
         let result = describe(self);
         let inner = std::mem::replace(&mut self.answers, outer);
         if !inner.is_empty() {
-            self.answers.extend(quote!(#before { #first #inner }));
+            self.answers.extend(quote!({ #items #inner }));
         }
         result
     }

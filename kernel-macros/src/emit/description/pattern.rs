@@ -1,10 +1,10 @@
 //! Patterns.
 
 use quote::{ToTokens, quote};
-use syn::{Expr, Pat, PatIdent};
+use syn::{Expr, Ident, Pat, PatIdent};
 
 use super::expression::member_name;
-use super::types::is_upper_case;
+use super::types::{is_camel_case, is_of_option, is_upper_case};
 use super::{Describer, Node, refuse};
 use crate::syntax::mentions;
 
@@ -13,6 +13,8 @@ use crate::syntax::mentions;
 enum Place<'g> {
     /// It matches whatever gets there, so a constant acts as a variable would.
     Certain,
+    /// The same, but a variant is likelier than a variable in camel case.
+    LastArm,
     /// In an arm with others after it, and this guard.
     Arm(Option<&'g Expr>),
 }
@@ -22,10 +24,14 @@ impl Describer<'_> {
         self.pattern_in(pattern, Place::Certain)
     }
 
+    pub(super) fn last_pattern(&mut self, pattern: &Pat) -> Node {
+        self.pattern_in(pattern, Place::LastArm)
+    }
+
     pub(super) fn refutable_pattern(&mut self, pattern: &Pat, guard: Option<&Expr>) -> Node {
         if let (Pat::Ident(it), None) = (pattern, guard)
             && it.subpat.is_none()
-            && !is_upper_case(&it.ident)
+            && !self.is_value_name(&it.ident)
         {
             return refuse(
                 it,
@@ -49,6 +55,11 @@ impl Describer<'_> {
                 let inner = self.pattern_in(&it.pat, place)?;
                 quote!(P::Deref(&#inner))
             }
+            Pat::TupleStruct(it) if is_of_option(&it.path, "Some") && it.elems.len() == 1 => {
+                let inner = self.pattern_in(&it.elems[0], place)?;
+                quote!(P::Present(&#inner))
+            }
+            Pat::Path(it) if is_of_option(&it.path, "None") => quote!(P::Absent),
             Pat::Tuple(syn::PatTuple { elems, .. })
             | Pat::TupleStruct(syn::PatTupleStruct { elems, .. })
             | Pat::Slice(syn::PatSlice { elems, .. }) => {
@@ -101,8 +112,16 @@ impl Describer<'_> {
         if it.by_ref.is_some() {
             return refuse(it, "a `ref` pattern", "borrow the value with `&`");
         }
-        if let (Place::Arm(guard), None, None) = (place, it.mutability, &it.subpat)
-            && is_upper_case(name)
+        let is_bare = it.mutability.is_none() && it.subpat.is_none();
+        if name == "None" {
+            return Ok(quote!(P::Absent));
+        }
+        if matches!(place, Place::LastArm) && is_bare && is_camel_case(name) {
+            return self.equals(&syn::parse_quote!(#name));
+        }
+        if let Place::Arm(guard) = place
+            && is_bare
+            && self.is_value_name(name)
         {
             if mentions(guard.to_token_stream(), |word| word == name) {
                 return refuse(
@@ -119,6 +138,14 @@ impl Describer<'_> {
         };
         let variable = self.declare(name, it.mutability.is_some());
         Ok(quote!(P::Bind(#variable, &#inner)))
+    }
+
+    /// Whether a lone name in a pattern that may fail is a constant or a variant.
+    fn is_value_name(&self, name: &Ident) -> bool {
+        is_upper_case(name)
+            || is_camel_case(name)
+            || name == "warpSize"
+            || self.namesakes.has_constant(name)
     }
 
     fn equals(&mut self, value: &Expr) -> Node {

@@ -1,19 +1,18 @@
-//! Types, and the constants that rustc is asked for.
+//! Types, and their bounds.
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::{
-    Expr, ExprPath, Ident, PathArguments, ReturnType, Type, TypeParamBound, TypePath,
+    GenericArgument, Ident, Path, PathArguments, ReturnType, Type, TypeParamBound, TypePath,
     WherePredicate,
 };
 
-use super::{Describer, Node, refuse};
+use super::{Describer, Node, facts, refuse};
 use crate::analysis::known;
-use crate::syntax::{mentions, unwrapped, unwrapped_type};
+use crate::syntax::{Role, mentions, unwrapped_type};
 
-const USE_DEVICE_TYPES: &str =
-    "use numbers, `bool`, arrays, tuples, slices, or a struct with `#[derive(DeviceCopy)]`";
+const USE_DEVICE_TYPES: &str = "use numbers, `bool`, arrays, tuples, slices, `Option`, or a struct with `#[derive(DeviceCopy)]`";
 
 /// Traits whose methods mean on a number what the export takes them to mean.
 const STANDARD_TRAITS: &[&str] = &[
@@ -52,6 +51,27 @@ pub(super) fn is_upper_case(name: &Ident) -> bool {
     name.contains(char::is_uppercase) && !name.contains(char::is_lowercase)
 }
 
+pub(super) fn is_camel_case(name: &Ident) -> bool {
+    let name = name.unraw().to_string();
+    name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase)
+}
+
+/// Whether it is `variant` or `Option::variant`. The runtime sees that the type is an `Option`.
+pub(super) fn is_of_option(path: &Path, variant: &str) -> bool {
+    let mut segments = path.segments.iter().rev();
+    segments.next().is_some_and(|last| last.ident == variant)
+        && segments.next().is_none_or(|owner| owner.ident == "Option")
+}
+
+/// The paths to the parts of a tuple that are no tuples themselves.
+fn leaves(ty: &Type, path: &[syn::Index]) -> Vec<Vec<syn::Index>> {
+    let Type::Tuple(tuple) = unwrapped_type(ty) else {
+        return vec![path.to_vec()];
+    };
+    let of_part = |(at, part): (usize, _)| leaves(part, &[path, &[at.into()]].concat());
+    tuple.elems.iter().enumerate().flat_map(of_part).collect()
+}
+
 impl<'a> Describer<'a> {
     pub(super) fn ty(&mut self, ty: &Type) -> Node {
         if let Some(name) = known::primitive(ty) {
@@ -86,6 +106,10 @@ impl<'a> Describer<'a> {
                     );
                 }
             },
+            Type::Path(it) if let Some(value) = self.value_of_option(&it.path) => {
+                let value = self.ty(value)?;
+                quote!(T::Optional(&#value))
+            }
             Type::Path(it) if is_complete(it) => {
                 let name = it.path.get_ident().filter(|_| it.qself.is_none());
                 let bounds = name.map(|name| self.bounds_of(name)).unwrap_or_default();
@@ -99,8 +123,47 @@ impl<'a> Describer<'a> {
         })
     }
 
+    /// `T`, if the path is `Option<T>`.
+    fn value_of_option<'p>(&self, path: &'p Path) -> Option<&'p Type> {
+        let last = path.segments.last().filter(|last| last.ident == "Option")?;
+        match &last.arguments {
+            PathArguments::AngleBracketed(list) if !self.may_be_users(path, 1) => {
+                match list.args.first()? {
+                    GenericArgument::Type(value) => Some(value),
+                    _ => None,
+                }
+            }
+            _ => None,
+        }
+    }
+
+    /// A launch passes a kernel's tuple part by part, from wherever rustc has put each.
+    pub(super) fn lay_out_tuple(&mut self, position: usize, ty: &Type) {
+        if self.function.role == Role::Kernel && matches!(unwrapped_type(ty), Type::Tuple(_)) {
+            let (facts, paths) = (facts(), leaves(ty, &[]));
+            let offsets =
+                (paths.iter()).map(|path| quote!(::core::mem::offset_of!(#ty, #(#path).*)));
+            self.answers
+                .extend(quote!(#facts.lay_out_tuple(#position, &[#(#offsets),*]);));
+        }
+    }
+
     pub(super) fn named_type(&mut self, ty: &Type) -> TokenStream {
         let rt = self.rt;
+        // `Self` in a trait and `T::Output` are numbers only once the function is instantiated.
+        let is_parameter = |name: &Ident| {
+            self.function
+                .generics
+                .type_params()
+                .any(|it| it.ident == *name)
+        };
+        if !matches!(ty, Type::Path(it) if it.path.get_ident().is_some_and(is_parameter))
+            && mentions(ty.to_token_stream(), |word| {
+                word == "Self" || is_parameter(word)
+            })
+        {
+            self.note_bounded(ty);
+        }
         // In `::<..>`, a misspelled type would get another fix than in the body, and so a second error.
         let question = self.ask(&quote_spanned!(Span::mixed_site()=> #rt::Asked::pointee(|_: *const #ty| ()).__answer()));
         quote!(T::Named(#question))
@@ -145,22 +208,34 @@ impl<'a> Describer<'a> {
             .collect()
     }
 
-    pub(super) fn bounded_types(&mut self) -> Vec<TokenStream> {
-        let is_users = |bound: &&TypeParamBound| match bound {
-            TypeParamBound::Trait(it) => it.path.segments.last().is_some_and(|last| {
-                !STANDARD_TRAITS.iter().any(|name| last.ident == name)
-                    && !matches!(last.arguments, PathArguments::Parenthesized(_))
-            }),
-            _ => false,
-        };
-        let mut types = Vec::new();
+    pub(super) fn note_bounded_parameters(&mut self) {
         for param in self.function.generics.type_params() {
             let name = &param.ident;
-            if self.bounds_of(name).iter().any(is_users) {
-                types.push(self.named_type(&syn::parse_quote!(#name)));
+            if self
+                .bounds_of(name)
+                .iter()
+                .any(|bound| self.is_users_trait(bound))
+            {
+                self.note_bounded(&syn::parse_quote!(#name));
             }
         }
-        types
+    }
+
+    fn is_users_trait(&self, bound: &TypeParamBound) -> bool {
+        let TypeParamBound::Trait(it) = bound else {
+            return false;
+        };
+        it.path.segments.last().is_some_and(|last| {
+            let is_standard = STANDARD_TRAITS.iter().any(|name| last.ident == name)
+                && !self.may_be_users(&it.path, 1);
+            !is_standard && !matches!(last.arguments, PathArguments::Parenthesized(_))
+        })
+    }
+
+    fn note_bounded(&mut self, ty: &Type) {
+        let rt = self.rt;
+        let question = self.ask(&quote_spanned!(Span::mixed_site()=> #rt::Asked::pointee(|_: *const #ty| ()).__if_abstract()));
+        self.bounded.push(question);
     }
 
     /// Whether `Name::item` needs nothing inferred, as it does if `Name` is generic or a trait.
@@ -172,81 +247,8 @@ impl<'a> Describer<'a> {
             || known::is_primitive_name(name)
             || known::is_vector(name)
             || self.whole_types.contains(name)
+            || self.namesakes.has_plain_enum(name)
             || params.any(|param| param.ident == *name)
-    }
-
-    /// The length of an array. The runtime can do arithmetic, and rustc does the rest.
-    pub(super) fn length(&mut self, len: &Expr) -> Node {
-        if is_arithmetic(len) {
-            return self.expr(len);
-        }
-        if matches!(len, Expr::Infer(_)) {
-            return refuse(len, "an inferred length", "write the length out");
-        }
-        self.constant_expression(len)
-    }
-
-    pub(super) fn constant_expression(&mut self, value: &Expr) -> Node {
-        let is_local = |name: &Ident| self.scopes.get(name).is_some();
-        if mentions(value.to_token_stream(), is_local) {
-            return refuse(value, "this constant", "give it a name with `const`");
-        }
-        let rt = self.rt;
-        let question = self.ask(&quote_spanned!(Span::mixed_site()=>
-            #rt::Asked(::core::option::Option::Some(&(#value))).__answer()
-        ));
-        Ok(self.node(None, &quote!(K::Constant(#question, ""))))
-    }
-
-    pub(super) fn constant(&mut self, it: &ExprPath) -> Node {
-        let mut segments = it.path.segments.iter().rev();
-        let name = &segments.next().expect("a path has a segment").ident;
-        if !is_upper_case(name) && name != "warpSize" {
-            let construct = format!("`{name}`, which is not a variable or an upper-case constant,");
-            return refuse(
-                it,
-                &construct,
-                "use integer constants for an enum, a closure for a function, and upper case for a constant",
-            );
-        }
-        let owner = segments.next();
-        let is_settled = match (&it.qself, owner) {
-            (Some(_), _) | (None, None) => true,
-            (None, Some(owner)) => {
-                owner.ident.to_string().starts_with(char::is_lowercase)
-                    || !owner.arguments.is_none()
-                    || self.is_whole_type(&owner.ident)
-            }
-        };
-        if !is_settled || mentions(it.to_token_stream(), |word| word == "_") {
-            return refuse(
-                it,
-                "a constant of a type that may be inferred",
-                "put the whole type in angle brackets, as in `<Vec3>::ZERO`",
-            );
-        }
-        // If the name is a typo, rustc must find the same fix here as in the body, or it reports both.
-        let lower_case = name.to_string().to_lowercase();
-        let namesakes = self.variables.iter().map(|it| &it.name).filter(|other| {
-            let distance =
-                strsim::damerau_levenshtein(&other.to_string().to_lowercase(), &lower_case);
-            distance <= 1
-                && !is_upper_case(other)
-                && *other != "self"
-                && self.scopes.get(other).is_some()
-        });
-        let rt = self.rt;
-        let answer = quote_spanned!(Span::mixed_site()=> {
-            #(#[allow(unused_variables, non_snake_case)] let #namesakes = ();)*
-            #rt::Asked(::core::option::Option::Some(&#it)).__answer()
-        });
-        let question = self.ask(&answer);
-        let name =
-            match owner.filter(|owner| owner.ident != "Self" && self.is_whole_type(&owner.ident)) {
-                Some(owner) => format!("{}_{name}", owner.ident.to_string().to_uppercase()),
-                None => name.unraw().to_string(),
-            };
-        Ok(quote!(K::Constant(#question, #name)))
     }
 }
 
@@ -254,16 +256,4 @@ impl<'a> Describer<'a> {
 fn is_complete(ty: &TypePath) -> bool {
     let tokens = ty.to_token_stream();
     !tokens.to_string().contains('\'') && !mentions(tokens, |word| word == "_" || word == "impl")
-}
-
-fn is_arithmetic(expr: &Expr) -> bool {
-    use syn::BinOp::{Add, Div, Mul, Sub};
-    match unwrapped(expr) {
-        Expr::Lit(_) => true,
-        Expr::Path(it) => it.path.get_ident().is_some_and(is_upper_case),
-        Expr::Binary(it) if matches!(it.op, Add(_) | Sub(_) | Mul(_) | Div(_)) => {
-            is_arithmetic(&it.left) && is_arithmetic(&it.right)
-        }
-        _ => false,
-    }
 }

@@ -10,7 +10,7 @@ use super::{Rewriter, verbatim};
 use crate::syntax::{as_name, constructed_name};
 
 /// Slots by the token that they belong to. A `macro_rules!` may repeat one, so each has a queue.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Slots(HashMap<String, VecDeque<TokenStream>>);
 
 impl Slots {
@@ -19,6 +19,11 @@ impl Slots {
             .entry(format!("{token:?}"))
             .or_default()
             .push_back(slot);
+    }
+
+    /// Whether any slot is told from another only by the order in which they are taken.
+    pub(crate) fn has_repeats(&self) -> bool {
+        self.0.values().any(|queue| queue.len() > 1)
     }
 
     /// The slot of a call, by its parentheses, or of a variable, by its name.

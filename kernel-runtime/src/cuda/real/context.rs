@@ -6,9 +6,10 @@ use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use cudarc::driver::sys::{self, CUctx_st};
 
-use super::launch::{Compiled, Variant};
-use super::{Handle, Outcome, Queue, card, check, lock, nvrtc};
+use super::function::{Function, Variant};
+use super::{Handle, Outcome, Queue, card, check, lock};
 use crate::card::Card;
+use crate::cuda::nvrtc;
 use crate::diagnostic::{Finding, FindingKind};
 
 /// The first driver that has every function used here. cudarc panics on one that is missing.
@@ -17,14 +18,20 @@ const OLDEST_DRIVER: i32 = 12_080;
 const INSTALL_DRIVER: &str =
     "install an NVIDIA driver for CUDA 13 (release 580 or later), or use a virtual GPU";
 
+type Compilation = OnceLock<Outcome<Arc<Function>>>;
+
 /// A device's primary context. It stays open, with its compiled kernels, until the process ends.
 pub(crate) struct Context {
     handle: Handle<CUctx_st>,
     card: Card,
-    pub(super) compiled: Mutex<HashMap<Variant, Arc<OnceLock<Outcome<Compiled>>>>>,
+    pub(super) functions: Mutex<HashMap<Variant, Arc<Compilation>>>,
+    /// The size that each thread's stack has been given, or 0.
+    pub(super) stack_bytes: Mutex<usize>,
     /// Queues for launches that name no stream, so that host threads don't share one.
     pub(super) idle: Mutex<Vec<Arc<Queue>>>,
     streams: Mutex<Vec<Weak<Queue>>>,
+    /// The first fault of a stream that was dropped before anything waited for it.
+    pub(super) unclaimed: Mutex<Option<Finding>>,
 }
 
 impl fmt::Debug for Context {
@@ -54,9 +61,11 @@ impl Context {
             handle: Handle::new(&opening, |handle| unsafe {
                 sys::cuDevicePrimaryCtxRetain(handle, device)
             })?,
-            compiled: Mutex::default(),
+            functions: Mutex::default(),
+            stack_bytes: Mutex::default(),
             idle: Mutex::default(),
             streams: Mutex::default(),
+            unclaimed: Mutex::default(),
         }));
         Ok(open.entry(ordinal).or_insert(context))
     }
@@ -89,7 +98,8 @@ impl Context {
             .iter()
             .filter_map(Weak::upgrade)
             .collect();
-        Queue::finish_all(&streams)
+        Queue::finish_all(&streams)?;
+        lock(&self.unclaimed).take().map_or(Ok(()), Err)
     }
 }
 

@@ -5,9 +5,10 @@
 
 mod card;
 mod context;
+mod function;
 mod launch;
 mod memory;
-mod nvrtc;
+mod parameters;
 mod queue;
 mod status;
 

@@ -1,6 +1,6 @@
 //! Streams and events on a real device.
 
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
 use cudarc::driver::sys::{self, CUevent_st, CUstream_flags, CUstream_st};
 
@@ -16,6 +16,8 @@ pub(crate) struct Queue {
     pub(super) status: Memory,
     /// Held to launch or to finish, so that no kernel starts while the status is being reset.
     turn: Mutex<()>,
+    /// The streams that it has waited for since it last finished, whose faults spoil its results.
+    upstream: Mutex<Vec<Weak<Self>>>,
 }
 
 /// An event.
@@ -23,6 +25,18 @@ pub(crate) struct Queue {
 pub(crate) struct Marker {
     context: &'static Context,
     event: Handle<CUevent_st>,
+    /// The streams with work that comes before it.
+    sources: Vec<Weak<Queue>>,
+}
+
+/// The first fault so far on any of the streams. Only one that has faulted is waited for.
+fn report_faults(streams: &[Weak<Queue>]) -> Outcome {
+    for stream in streams.iter().filter_map(Weak::upgrade) {
+        if stream.read_status(std::ptr::null_mut())?.fault().is_some() {
+            stream.finish()?;
+        }
+    }
+    Ok(())
 }
 
 impl Queue {
@@ -37,6 +51,7 @@ impl Queue {
             stream,
             status,
             turn: Mutex::default(),
+            upstream: Mutex::default(),
         })
     }
 
@@ -48,12 +63,18 @@ impl Queue {
         lock(&self.turn)
     }
 
-    pub fn record(&self) -> Outcome<Marker> {
+    pub fn record(self: &Arc<Self>) -> Outcome<Marker> {
         let (context, recording) = (self.context(), "recording an event");
         context.enter()?;
         // SAFETY: it writes one handle.
         let event = Handle::new(recording, |handle| unsafe { sys::cuEventCreate(handle, 0) })?;
-        let marker = Marker { context, event };
+        let mut sources = lock(&self.upstream).clone();
+        sources.push(Arc::downgrade(self));
+        let marker = Marker {
+            context,
+            event,
+            sources,
+        };
         check(
             // SAFETY: both handles are alive.
             unsafe { sys::cuEventRecord(marker.event.0, self.stream.0) },
@@ -68,6 +89,29 @@ impl Queue {
         check(
             unsafe { sys::cuStreamWaitEvent(self.stream.0, marker.event.0, 0) },
             "waiting for an event",
+        )?;
+        let mut upstream = lock(&self.upstream);
+        upstream.retain(|known| {
+            known.strong_count() > 0 && !marker.sources.iter().any(|it| it.ptr_eq(known))
+        });
+        upstream.extend(
+            marker
+                .sources
+                .iter()
+                .filter(|it| !std::ptr::eq(it.as_ptr(), self))
+                .cloned(),
+        );
+        Ok(())
+    }
+
+    /// Keeps what earlier launches have signalled from the next one.
+    pub(super) fn clear_signals(&self) -> Outcome {
+        let start = self.status.address + Status::SIGNALS as u64;
+        let len = size_of::<Status>() - Status::SIGNALS;
+        // SAFETY: the bytes are the end of the status.
+        check(
+            unsafe { sys::cuMemsetD8Async(start, 0, len, self.stream.0) },
+            RUNNING,
         )
     }
 
@@ -78,25 +122,34 @@ impl Queue {
         check(unsafe { sys::cuStreamSynchronize(self.stream.0) }, RUNNING)
     }
 
-    /// Waits for the work so far, and returns its first fault, once.
-    pub fn finish(&self) -> Outcome {
-        let (_turn, mut status) = (self.take_turn(), Status::default());
+    /// The status once the work on `stream` has ended. Null is the default stream, which has no launch.
+    fn read_status(&self, stream: sys::CUstream) -> Outcome<Status> {
+        let (mut status, len) = (Status::default(), size_of::<Status>());
         self.context().enter()?;
         // SAFETY: the memory holds a `Status`, any bytes are one, and the copy ends before it moves.
-        let copied = unsafe {
-            sys::cuMemcpyDtoHAsync_v2(
+        unsafe {
+            let copied = sys::cuMemcpyDtoHAsync_v2(
                 (&raw mut status).cast(),
                 self.status.address,
-                size_of::<Status>(),
-                self.stream.0,
-            )
-        };
-        self.drain()?;
-        check(copied, RUNNING)?;
-        match status.fault() {
+                len,
+                stream,
+            );
+            check(sys::cuStreamSynchronize(stream), RUNNING)?;
+            check(copied, RUNNING)?;
+        }
+        Ok(status)
+    }
+
+    /// Waits for the work so far, and returns its first fault, once. A cause comes before its effects.
+    pub fn finish(&self) -> Outcome {
+        let upstream = std::mem::take(&mut *lock(&self.upstream));
+        let turn = self.take_turn();
+        let own = match self.read_status(self.stream.0)?.fault() {
             Some(fault) => self.status.clear().and(Err(fault)),
             None => Ok(()),
-        }
+        };
+        drop(turn);
+        report_faults(&upstream).and(own)
     }
 
     pub(super) fn finish_all(queues: &[Arc<Self>]) -> Outcome {
@@ -108,7 +161,9 @@ impl Queue {
 impl Drop for Queue {
     fn drop(&mut self) {
         // Its kernels must be done with the status before that is freed.
-        if self.drain().is_ok() {
+        if let Ok(status) = self.read_status(self.stream.0) {
+            let mut unclaimed = lock(&self.context().unclaimed);
+            *unclaimed = unclaimed.take().or_else(|| status.fault());
             // SAFETY: it is destroyed only here.
             unsafe { sys::cuStreamDestroy_v2(self.stream.0) };
         }
@@ -117,6 +172,11 @@ impl Drop for Queue {
 
 impl Marker {
     pub fn synchronize(&self) -> Outcome {
+        self.arrive()?;
+        report_faults(&self.sources)
+    }
+
+    fn arrive(&self) -> Outcome {
         self.context.enter()?;
         // SAFETY: the handle is alive.
         check(unsafe { sys::cuEventSynchronize(self.event.0) }, RUNNING)
@@ -124,8 +184,8 @@ impl Marker {
 
     /// Waits for both. The result is negative if `earlier` was reached later.
     pub fn seconds_since(&self, earlier: &Self) -> Outcome<f64> {
-        earlier.synchronize()?;
-        self.synchronize()?;
+        earlier.arrive()?;
+        self.arrive()?;
         let mut milliseconds = 0.0;
         check(
             // SAFETY: both handles are alive, and it writes one float.

@@ -16,7 +16,8 @@ pub(super) struct Status {
     words: [u64; MESSAGE_WORDS],
     block: [u32; 3],
     thread: [u32; 3],
-    _arrived_at_grid_sync: u32,
+    /// For the threads of one launch to talk through.
+    signals: [u64; 2],
 }
 
 /// The name and the checks of each kernel that has been compiled, by its number.
@@ -34,6 +35,9 @@ pub(super) fn note_checks(kernel: u32, checks: Vec<Check>) {
 }
 
 impl Status {
+    /// The offset of the last field.
+    pub const SIGNALS: usize = std::mem::offset_of!(Self, signals);
+
     pub fn fault(&self) -> Option<Finding> {
         let (kernel, check) = (
             (self.check >> 32) as usize,
@@ -62,6 +66,7 @@ impl Status {
         let text: String = check.message.iter().map(phrase).collect();
         let message = match check.kind {
             FindingKind::Panic => format!("kernel `{name}` panicked: {text}"),
+            FindingKind::Timeout => format!("kernel `{name}` {text}"),
             _ => format!("{text}, in kernel `{name}`"),
         };
         let position = |[x, y, z]: [u32; 3]| Dim3 {
@@ -78,6 +83,10 @@ impl Status {
             Some(who),
             format!("reached by {who}"),
         );
-        Some(finding.help("run it checked on the virtual GPU, which says more"))
+        Some(finding.help(match check.kind {
+            FindingKind::Timeout => "check that its loops can end, or allow more time with `Gpu::timeout` or `KERNEL_TIMEOUT`",
+            FindingKind::OutOfResources => "recurse less deeply, or write it as a loop with an array for a stack",
+            _ => "run it checked on the virtual GPU, which says more",
+        }))
     }
 }

@@ -1,12 +1,13 @@
 // The checks of a kernel that the runtime launches. `library.rs` says how this file is read.
 
 //@ LaunchStatus
-// The first fault on a stream, as `cuda/real/status.rs` reads it, and the stream's grid barrier.
+// The first fault on a stream, as `cuda/real/status.rs` reads it, and the signals of one launch.
 struct LaunchStatus {
     unsigned long long check;
     unsigned long long words[4];
     unsigned block[3], thread[3];
-    unsigned arrived;
+    unsigned arrived, has_faulted;
+    unsigned long long started;
 };
 
 //@ leave_kernel
@@ -26,13 +27,39 @@ struct LaunchStatus {
         fault->block[0] = blockIdx.x, fault->block[1] = blockIdx.y, fault->block[2] = blockIdx.z;
         fault->thread[0] = threadIdx.x, fault->thread[1] = threadIdx.y, fault->thread[2] = threadIdx.z;
     }
+    store_volatile(&status->has_faulted, 1u);
     leave_kernel();
 }
 
 //@ leave_after_fault
 // Frees a thread that may be waiting for one that has left.
 __device__ __forceinline__ void leave_after_fault(LaunchStatus* status, unsigned turns) {
-    if (turns % 1024 == 0 && load_volatile(&status->check) != 0) leave_kernel();
+    if (turns % 1024 == 0 && load_volatile(&status->has_faulted)) leave_kernel();
+}
+
+//@ check_time
+// The clock starts with the first thread that looks at it.
+__device__ __forceinline__ void check_time(
+    LaunchStatus* status, unsigned long long check, unsigned turns, unsigned long long nanoseconds) {
+    if (turns % 1024 != 0) return;
+    leave_after_fault(status, turns);
+    unsigned long long now, started = load_volatile(&status->started);
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+    if (started == 0) atomicCAS(&status->started, 0, now);
+    else if (now > started && now - started > nanoseconds) leave_with_fault(status, check);
+}
+
+//@ one_call_deeper
+// A stack that overflowed would end the whole context.
+__device__ __forceinline__ unsigned one_call_deeper(
+    LaunchStatus* status, unsigned long long check, unsigned calls_left) {
+    if (calls_left == 0) leave_with_fault(status, check);
+    return calls_left - 1;
+}
+
+//@ check_that
+__device__ __forceinline__ void check_that(LaunchStatus* status, unsigned long long check, bool holds) {
+    if (!holds) leave_with_fault(status, check);
 }
 
 //@ launched_grid_sync

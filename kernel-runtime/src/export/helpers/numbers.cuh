@@ -15,6 +15,10 @@ constexpr float F32_NAN = __builtin_bit_cast(float, 0x7fc00000);
 //@ F64_NAN
 constexpr double F64_NAN = __builtin_bit_cast(double, 0x7ff8000000000000);
 
+//@ Option
+template <class T>
+struct Option { bool is_some; T value; };
+
 //@ has_sign
 template <class T>
 __device__ constexpr bool has_sign() { return T(-1) < T(1); }
@@ -144,12 +148,43 @@ __device__ T saturating_sub(T a, T b) {
 template <class T>
 __device__ T sub_or_zero(T a, T b) { return a > b ? T(a - b) : T(0); }
 
+//@ overflowing_mul
+template <class T>
+__device__ Flagged<T> overflowing_mul(T a, T b) {
+    const T bound = is_negative(a) != is_negative(b) ? smallest_of<T>() : largest_of<T>();
+    const unsigned long long x = zero_extended(wrapping_abs(a)), y = zero_extended(wrapping_abs(b));
+    return {wrapping_mul(a, b), __umul64hi(x, y) != 0 || x * y > zero_extended(bound)};
+}
+
 //@ saturating_mul
 template <class T>
 __device__ T saturating_mul(T a, T b) {
-    const T bound = is_negative(a) != is_negative(b) ? smallest_of<T>() : largest_of<T>();
-    const unsigned long long x = zero_extended(wrapping_abs(a)), y = zero_extended(wrapping_abs(b));
-    return __umul64hi(x, y) != 0 || x * y > zero_extended(bound) ? bound : wrapping_mul(a, b);
+    const Flagged<T> product = overflowing_mul(a, b);
+    if (!product.overflowed) return product.value;
+    return is_negative(a) != is_negative(b) ? smallest_of<T>() : largest_of<T>();
+}
+
+//@ unless_overflowed
+template <class T>
+__device__ Option<T> unless_overflowed(Flagged<T> result) { return {!result.overflowed, result.value}; }
+
+//@ checked_add
+template <class T>
+__device__ Option<T> checked_add(T a, T b) { return unless_overflowed(overflowing_add(a, b)); }
+
+//@ checked_sub
+template <class T>
+__device__ Option<T> checked_sub(T a, T b) { return unless_overflowed(overflowing_sub(a, b)); }
+
+//@ checked_mul
+template <class T>
+__device__ Option<T> checked_mul(T a, T b) { return unless_overflowed(overflowing_mul(a, b)); }
+
+//@ checked_div
+template <class T>
+__device__ Option<T> checked_div(T a, T b) {
+    if (b == 0 || (has_sign<T>() && a == smallest_of<T>() && b == T(-1))) return {};
+    return {true, T(a / b)};
 }
 
 //@ div_ceil

@@ -1,7 +1,7 @@
 //! Calls of functions: device functions, constructors, and the few plain ones that CUDA has.
 
 use super::{Inference, Inferred, Meaning};
-use crate::description::tree::{Call, Expr, Kind, Type};
+use crate::description::tree::{Call, Expr, Kind, Origin, Type};
 use crate::description::{Answer, Facts, Form};
 use crate::export::code::Code;
 use crate::export::methods::Slot;
@@ -20,23 +20,15 @@ impl Inference<'_> {
             .and_then(|question| self.facts.answers.get(&question))
         {
             Some(Answer::DeviceFunction(describe)) => describe,
-            Some(Answer::RecursiveFunction) => {
-                return self.refuse(
-                    &format!("the recursive function `{}`", call.name),
-                    "write it as a loop, with an array for a stack if it needs one",
-                );
-            }
             _ => return Ok(None),
         };
-        let mut facts = Facts::default();
-        describe(&mut facts);
-        let callee =
-            self.module
-                .add_function(&facts, Role::Device)
-                .map_err(|finding| match self.at {
-                    Some(at) => finding.also_at(&at.location, None, "called here"),
-                    None => finding,
-                })?;
+        let callee = self
+            .module
+            .add_function(&Facts::of(*describe), Role::Device)
+            .map_err(|finding| match self.at {
+                Some(at) => finding.also_at(&at.location, None, "called here"),
+                None => finding,
+            })?;
         for (argument, param) in call.args.iter().zip(&callee.params) {
             self.expect(argument, param)?;
         }
@@ -61,15 +53,24 @@ impl Inference<'_> {
         };
         if owner
             .as_ref()
-            .is_some_and(|owner| self.may_be_users(call, owner))
+            .is_some_and(|owner| owner.is_scalar() && self.may_be_users(call, owner))
         {
-            return self.plain_function(call);
+            return self.users_method(call);
         }
         let (meaning, output) = match (owner, call.prefix, call.name, call.args) {
+            (None, "" | "Option", "Some", [value]) => {
+                (Meaning::Present, self.present(value, wanted)?)
+            }
             (_, _, name, _) if name.starts_with(char::is_uppercase) => {
                 let ty = self.constructed(name, &call.owner, wanted)?;
                 self.fields(ty, call.args)?
             }
+            (None, _, "rsqrtf" | "erff", [value]) => {
+                self.check_is_the_runtimes(call)?;
+                self.expect(value, &Ty::F32)?;
+                (Meaning::Math, Ty::F32)
+            }
+            (None, ..) if call.origin == Origin::Foreign => return self.plain_function(call),
             (Some(ty @ Ty::Struct(record)), _, "new", _) if record.is_vector => {
                 self.fields(ty, call.args)?
             }
@@ -102,12 +103,6 @@ impl Inference<'_> {
                 let ty = self.operand(receiver)?;
                 return self.numeric(expr, call, &ty);
             }
-            (None, "" | "kernel_runtime", "rsqrtf" | "erff", [value])
-                if self.is_the_runtimes(call) =>
-            {
-                self.expect(value, &Ty::F32)?;
-                (Meaning::Math, Ty::F32)
-            }
             (None, "" | "mem", "size_of" | "align_of", []) => (self.measure(call)?, Ty::USIZE),
             (None, "mem", "swap", [one, other])
                 if [one, other]
@@ -125,13 +120,25 @@ impl Inference<'_> {
         Ok(output)
     }
 
-    fn is_the_runtimes(&self, call: &Call) -> bool {
-        match call
+    fn check_is_the_runtimes(&self, call: &Call) -> Inferred<()> {
+        let answer = call
             .callee
-            .and_then(|question| self.facts.answers.get(&question))
-        {
-            Some(Answer::Type(_, path)) => path.starts_with("kernel_runtime::"),
-            _ => true,
+            .and_then(|question| self.facts.answers.get(&question));
+        match (answer, call.origin) {
+            (Some(Answer::Type(_, path)), _) if path.starts_with("kernel_runtime::") => Ok(()),
+            (Some(Answer::Type(..)), _) => self.plain_function(call),
+            (_, Origin::Foreign) => self.refuse(
+                &format!(
+                    "a call of `{}`, which may be a plain function of yours,",
+                    call.name
+                ),
+                &format!(
+                    "if it is CUDA's, write `kernel_runtime::{}`; otherwise put `#[device]` on it",
+                    call.name
+                ),
+            ),
+            _ if matches!(call.prefix, "" | "kernel_runtime" | "prelude") => Ok(()),
+            _ => self.plain_function(call),
         }
     }
 
@@ -167,16 +174,25 @@ impl Inference<'_> {
         Ok(Meaning::Constant(Code::number(bytes)))
     }
 
-    /// Whether the call may go to a trait of the user's that `ty` has as a type parameter.
-    pub(super) fn may_be_users(&mut self, call: &Call, ty: &Ty) -> bool {
-        let is_bounded = self
-            .tree
-            .bounded
-            .iter()
-            .any(|bounded| self.ty(bounded).is_ok_and(|it| it == *ty));
-        is_bounded
-            && call.callee.is_some()
-            && !matches!(call.name, "default" | "from" | "into" | "clone")
+    /// Whether a method of `ty` that has a standard name may be a trait's of the user's.
+    pub(super) fn may_be_users(&self, call: &Call, ty: &Ty) -> bool {
+        let is_bounded = |question| matches!(self.facts.answers.get(question), Some(Answer::Type(form, _)) if Ty::of(*form).as_ref() == Some(ty));
+        match call.origin {
+            Origin::Standard => false,
+            // Method lookup finds a slice's own methods first.
+            Origin::Users => !matches!(ty, Ty::Slice(_)) || call.name == "cast",
+            _ => {
+                !matches!(call.name, "default" | "from" | "into" | "clone")
+                    && self.tree.bounded.iter().any(is_bounded)
+            }
+        }
+    }
+
+    pub(super) fn users_method<T>(&self, call: &Call) -> Inferred<T> {
+        self.refuse(
+            &format!("a call of `{}`, which may be a plain method of a trait of yours,", call.name),
+            "if it is, put `#[device]` on it; otherwise rename the trait's method, or name the type, as in `f32::abs(x)`",
+        )
     }
 
     pub(super) fn plain_function<T>(&self, call: &Call) -> Inferred<T> {

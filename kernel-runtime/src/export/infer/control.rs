@@ -17,7 +17,7 @@ impl Inference<'_> {
                     None if diverges => Ty::Never,
                     None => Ty::UNIT,
                 };
-                label.map_or(Ok(ty.clone()), |label| self.leave(label, &ty))
+                label.map_or(Ok(ty.clone()), |(label, _)| self.leave(label, &ty))
             }
             Kind::If(condition, then, otherwise) => {
                 self.expect(condition, &Ty::Bool)?;
@@ -97,6 +97,15 @@ impl Inference<'_> {
                 self.pattern(pattern, &ty)?;
                 found.unwrap_or(Ty::UNIT)
             }
+            Statement::LetElse(at, pattern, value, otherwise) => {
+                self.at = Some(at);
+                let written = self.annotation(pattern)?;
+                let found = self.infer(value, written.as_ref())?;
+                written.map_or(Ok(()), |written| self.coerce(&found, &written))?;
+                self.infer(otherwise, None)?;
+                self.pattern(pattern, &found)?;
+                Ty::UNIT
+            }
             Statement::Shared(at, variable, ty) => {
                 self.at = Some(at);
                 self.typed.variables[*variable] = self.ty(ty)?;
@@ -104,13 +113,6 @@ impl Inference<'_> {
                 Ty::UNIT
             }
             Statement::Expr(expr) => self.infer(expr, None)?,
-            Statement::Conditional(question, statement)
-                if self.facts.answers.contains_key(question) =>
-            {
-                self.typed.present.push(*question);
-                self.statement(statement)?
-            }
-            Statement::Conditional(..) => Ty::UNIT,
         };
         self.at = outer;
         Ok(ty)

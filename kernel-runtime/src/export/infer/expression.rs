@@ -26,6 +26,9 @@ impl Inference<'_> {
                 self.mean(expr, Meaning::Constant(code));
                 ty
             }
+            Kind::Variant(ty, owner, _) => self.variant(ty, owner)?,
+            Kind::Absent => Ty::optional(self.any_type()),
+            Kind::Try(option) => self.tried(option)?,
             Kind::Position(_) => Ty::Struct(&POSITION),
             Kind::Negate(operand) | Kind::Not(operand) => self.primitive_operand(operand)?,
             Kind::Binary(operator, left, right) => self.binary(operator, left, right)?,
@@ -110,7 +113,7 @@ impl Inference<'_> {
         match self.operand(operand)? {
             ty if self.is_comparable(&ty) => Ok(ty),
             _ => self.refuse(
-                "an operator on a struct, a tuple or an array",
+                "an operator on a struct, a tuple, an array or an `Option`",
                 "work on the fields or the elements, in a `#[device]` function if you like",
             ),
         }
@@ -202,7 +205,7 @@ impl Inference<'_> {
             (_, Some(record), None) => Ok(Ty::Struct(record)),
             _ => self.refuse(
                 &format!("this `{name}`"),
-                &format!("if it is a struct with `#[derive(DeviceCopy)]`, give it a `let` of its own: `let value: {name} = ..`; write an enum or an `Option` as numbers"),
+                &format!("if it is a struct with `#[derive(DeviceCopy)]`, give it a `let` of its own: `let value: {name} = ..`; write a variant that has fields as a `DeviceEnum` and values beside it"),
             ),
         }
     }

@@ -3,7 +3,7 @@
 use super::unify::Sort;
 use super::{Inference, Inferred, Meaning};
 use crate::description::tree::{Call, Expr, Kind};
-use crate::export::methods::{Method, Slot};
+use crate::export::methods::Method;
 use crate::export::ty::Ty;
 
 fn iterator(item: Ty) -> (Meaning, Ty) {
@@ -19,14 +19,21 @@ impl Inference<'_> {
         let target = receiver.target();
         let is_address = matches!(call.name, "len" | "is_empty" | "cast");
         self.effects.reads_memory |= matches!(receiver, Ty::Pointer { .. }) && !is_address;
-        if self.may_be_users(call, target) {
+        if matches!(target, Ty::Struct(_) | Ty::Enum(_)) && call.name != "cast" {
             return self.plain_function(call);
+        }
+        if self.may_be_users(call, target) {
+            return self.users_method(call);
         }
         let (meaning, output) = match (target, target.element()) {
             (Ty::Iterator(item), _) => self.of_iterator(call, item)?,
             _ if call.name == "cast" => self.of_slice(call, target)?,
             (_, Some(element)) if call.name != "clone" => self.of_slice(call, element)?,
-            (Ty::Struct(_), _) => return self.plain_function(call),
+            (Ty::Optional(value), _) => self.of_option(call, value)?,
+            // A struct's `clone` may be the user's.
+            _ if target.contains(&|part| matches!(part, Ty::Struct(_) | Ty::Enum(_))) => {
+                return self.plain_function(call);
+            }
             _ if call.name == "clone" => (Meaning::Convert, target.clone()),
             _ if call.name == "into" => (Meaning::Convert, self.any_type()),
             _ => return self.numeric(expr, call, target),
@@ -52,7 +59,7 @@ impl Inference<'_> {
             return self.plain_function(call);
         };
         // Rust lets an open number have only the methods of `Ord`, whose types are all its own.
-        if stand_in != receiver && !matches!(method.output, Slot::Same) {
+        if stand_in != receiver && !matches!(call.name, "min" | "max" | "clamp") {
             return self.unclear();
         }
         for (argument, param) in call.args[1..].iter().zip(method.params) {
@@ -71,6 +78,11 @@ impl Inference<'_> {
             ("iter_mut", []) => return Ok(iterator(Ty::pointer(true, element.clone()))),
             ("len", []) => Ty::USIZE,
             ("is_empty", []) => Ty::Bool,
+            ("first" | "last", []) => Ty::optional(Ty::pointer(false, element.clone())),
+            ("get", [index]) if !matches!(index.2, Kind::Range(_)) => {
+                self.expect(index, &Ty::USIZE)?;
+                Ty::optional(Ty::pointer(false, element.clone()))
+            }
             ("cast", []) => {
                 self.module.casts = true;
                 let target = self.turbofish(call)?;

@@ -9,6 +9,7 @@ mod call;
 mod control;
 mod expression;
 mod method;
+mod option;
 mod types;
 mod unify;
 
@@ -23,7 +24,7 @@ use super::module::{Module, Signature};
 use super::ty::Ty;
 use super::unsupported;
 use crate::description::Facts;
-use crate::description::tree::{Expr, Function, Label, Question};
+use crate::description::tree::{Expr, Function, Label};
 use crate::diagnostic::{Finding, Spot};
 
 /// What evaluating an expression does, which decides whether it may move past another.
@@ -90,6 +91,9 @@ pub(super) enum Meaning {
     Swap,
     /// A method of a slice or an array.
     OfSlice,
+    /// `Some(..)`
+    Present,
+    OfOption,
     /// A method that makes an iterator.
     Adapter,
     /// A method that uses one up.
@@ -102,8 +106,6 @@ pub(super) struct Typed {
     pub params: Vec<Ty>,
     pub variables: Vec<Ty>,
     pub output: Option<Ty>,
-    /// The statements under `#[cfg]` that are there.
-    pub present: Vec<Question>,
     types: HashMap<usize, Ty>,
     effects: HashMap<usize, Effects>,
     meanings: HashMap<usize, Meaning>,
@@ -140,16 +142,20 @@ struct Inference<'a> {
     effects: Effects,
     /// The innermost place that is known.
     at: Option<&'static Spot>,
+    /// The type of each variant, the name that is written for it, and the place.
+    variants: Vec<(Ty, &'static str, Option<&'static Spot>)>,
     /// Each expression's place, for a type that stays unknown.
     places: Vec<(usize, Option<&'static Spot>)>,
 }
 
 type Inferred<T = Ty> = Result<T, Finding>;
 
+/// `announce` is given the types of the parameters and of the result before any callee is exported.
 pub(super) fn function(
     tree: &'static Function,
     facts: &Facts,
     module: &mut Module,
+    announce: impl FnOnce(&mut Module, &[Ty], &Ty),
 ) -> Inferred<Typed> {
     let mut inference = Inference {
         tree,
@@ -166,6 +172,7 @@ pub(super) fn function(
         shared: Vec::new(),
         effects: Effects::default(),
         at: tree.body.1,
+        variants: Vec::new(),
         places: Vec::new(),
     };
     for (pattern, ty) in tree.params {
@@ -174,6 +181,7 @@ pub(super) fn function(
         inference.typed.params.push(ty);
     }
     let output = inference.ty(&tree.output)?;
+    announce(inference.module, &inference.typed.params, &output);
     inference.outputs.push(output.clone());
     inference.expect(&tree.body, &output)?;
     inference.typed.output = Some(output);
@@ -250,11 +258,16 @@ impl Inference<'_> {
             self.unknowns.unify(index, &Ty::USIZE);
         }
         self.unknowns.fall_back();
+        self.check_variants()?;
         for (id, at) in std::mem::take(&mut self.places) {
             let ty = self.unknowns.resolve(&self.typed.types[&id]);
             if ty.contains(&|part| matches!(part, Ty::Open(_))) {
                 self.at = at;
                 return self.unclear();
+            }
+            if ty.contains(&|part| matches!(part, Ty::Optional(value) if value.is_void() || matches!(**value, Ty::Closure(..) | Ty::Iterator(_)))) {
+                self.at = at;
+                return self.refuse("an `Option` of `()`, a closure or a range", "use a `bool`");
             }
             self.typed.types.insert(id, ty);
         }

@@ -6,7 +6,7 @@ use crate::description::{Answer, Form};
 use crate::export::code::Code;
 use crate::export::ty::{Length, Ty};
 
-const DERIVE: &str = "use numbers, `bool`, arrays, tuples and slices; give a struct `#[derive(DeviceCopy)]`, and a type parameter the bound `DeviceCopy`";
+const DERIVE: &str = "use numbers, `bool`, arrays, tuples, slices and `Option`; give a struct `#[derive(DeviceCopy)]`, an enum without fields `#[derive(DeviceEnum)]`, and a type parameter the bound `DeviceCopy`";
 
 impl Inference<'_> {
     pub(super) fn ty(&mut self, ty: &'static Type) -> Inferred {
@@ -21,6 +21,7 @@ impl Inference<'_> {
             Type::Slice(element) => Ty::Slice(Box::new(self.ty(element)?)),
             Type::Array(element, len) => Ty::Array(Box::new(self.ty(element)?), self.length(len)?),
             Type::Tuple(parts) => Ty::Tuple(self.types(parts)?),
+            Type::Optional(value) => Ty::optional(self.ty(value)?),
             Type::Closure(params, output) => {
                 Ty::Closure(self.types(params)?, Box::new(self.ty(output)?))
             }
@@ -130,6 +131,14 @@ impl Inference<'_> {
             Pattern::Parts(_) if matches!(ty, Ty::Pointer { mutable: true, .. }) => {
                 return self.refuse("taking a `&mut` apart", "use its fields one by one");
             }
+            Pattern::Absent => drop(self.value_in(&ty)?),
+            Pattern::Present(inner) => {
+                let value = self.value_in(&ty)?;
+                self.pattern(inner, &value)?;
+            }
+            Pattern::Parts(_) if matches!(ty.target(), Ty::Enum(_) | Ty::Optional(_)) => {
+                return self.refuse("a variant with braces", "leave the braces out");
+            }
             Pattern::Parts(parts) => {
                 let is_tuple = parts.iter().all(|(name, _)| name.parse::<usize>().is_ok());
                 if matches!(ty, Ty::Open(_)) && is_tuple {
@@ -163,8 +172,8 @@ impl Inference<'_> {
         Ok(())
     }
 
-    /// Whether it is a number or a `bool`, or may yet be.
+    /// Whether it is a number, a `bool` or an enum, or may yet be.
     pub(super) fn is_comparable(&self, ty: &Ty) -> bool {
-        ty.is_scalar() || matches!(ty, Ty::Open(_) | Ty::Never)
+        ty.is_scalar() || matches!(ty, Ty::Enum(_) | Ty::Open(_) | Ty::Never)
     }
 }

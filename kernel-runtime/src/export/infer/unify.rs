@@ -70,9 +70,9 @@ impl Unknowns {
             (Ty::Array(one, len), Ty::Array(other, other_len)) => {
                 len == other_len && self.unify(one, other)
             }
-            (Ty::Slice(one), Ty::Slice(other)) | (Ty::Iterator(one), Ty::Iterator(other)) => {
-                self.unify(one, other)
-            }
+            (Ty::Slice(one), Ty::Slice(other))
+            | (Ty::Optional(one), Ty::Optional(other))
+            | (Ty::Iterator(one), Ty::Iterator(other)) => self.unify(one, other),
             (Ty::Pointer { to: one, .. }, Ty::Pointer { to: other, .. }) => {
                 match (one.element(), other.element()) {
                     (Some(one), Some(other)) => self.unify(one, other),
@@ -118,6 +118,7 @@ impl Unknowns {
                     .map(|(one, other)| self.join(one, other))
                     .collect(),
             ),
+            (Ty::Optional(one), Ty::Optional(other)) => Ty::optional(self.join(&one, &other)),
             (ty, _) => ty,
         }
     }

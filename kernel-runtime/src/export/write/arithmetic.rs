@@ -127,12 +127,23 @@ impl Writer<'_> {
                     convert(result, &Ty::F32, ty)
                 }
             }
+            Ty::Enum(it) if matches!(operator, "==" | "!=") && (it.compares_variants)() => {
+                left.binary(operator, right)
+            }
+            _ if !ty.is_scalar() && !ty.is_void() => self.overloaded(),
             _ if is_comparison(operator) => left.binary(operator, right),
             Ty::Float(Float::F32) if operator == "%" => Code::call("fmodf", [left, right]),
             Ty::Float(_) if operator == "%" => Code::call("fmod", [left, right]),
             Ty::Int(int) => self.operate_on_integers(operator, left, right, *int),
             _ => left.binary(operator, right).loosely(*ty == Ty::Bool),
         }
+    }
+
+    /// Refuses an operator whose operand has turned out to be no number.
+    pub(super) fn overloaded(&mut self) -> Code {
+        let fix = "use `match` or `as` on an enum, and work on the fields of anything else";
+        self.refuse("an operator that a trait implements", fix)
+            .code()
     }
 
     fn operate_on_integers(&mut self, operator: &str, left: &Code, right: &Code, int: Int) -> Code {
@@ -153,11 +164,11 @@ impl Writer<'_> {
                     .loosely(left.loose || int.bits < 32)
             }
             "/" | "%" => {
-                let divisor = self.checked_divisor(right.clone());
+                let [left, divisor] = self.checked_division([left.clone(), right.clone()], int);
                 let left = if int.signed && loose && int.bits > 32 {
-                    exact(left.clone(), &Ty::Int(int))
+                    exact(left, &Ty::Int(int))
                 } else {
-                    left.clone()
+                    left
                 };
                 Code {
                     constant: folded(operator, &left, right, int),

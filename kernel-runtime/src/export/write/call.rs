@@ -2,7 +2,7 @@
 
 use super::arithmetic::convert;
 use super::value::{Value, exact};
-use super::{STATUS, Writer, braced};
+use super::{Writer, braced};
 use crate::description::tree::{Call, Closure, Expr, Kind};
 use crate::export::code::{Code, Level, list};
 use crate::export::constants;
@@ -35,7 +35,7 @@ impl Writer<'_> {
             Meaning::Constant(code) => code.clone(),
             Meaning::Numeric(method) => self.numeric(call, method, output),
             Meaning::Math => Code::call(call.name, self.codes(args)),
-            Meaning::Convert if output.is_scalar() => {
+            Meaning::Convert if output.is_scalar() && self.ty(&args[0]).target().is_scalar() => {
                 convert(self.code(&args[0]), self.ty(&args[0]).target(), output)
             }
             Meaning::Convert if output == self.ty(&args[0]).target() => return self.read(&args[0]),
@@ -55,6 +55,8 @@ impl Writer<'_> {
             Meaning::Zero => return zero(output),
             Meaning::Swap => return self.swap(args),
             Meaning::OfSlice => return self.slice_method(call, output),
+            Meaning::Present => return self.present(&args[0], output),
+            Meaning::OfOption => return self.option_method(call, output),
             Meaning::Consumer => return self.consume(call, output),
             Meaning::Adapter => {
                 return self.refuse(
@@ -86,7 +88,7 @@ impl Writer<'_> {
             .collect();
         values.extend(self.operands(&operands));
         let mut codes = self.arguments(values, &callee.params, |at| callee.takes_length[at]);
-        codes.extend(self.module.settings.launch.map(|_| Code::atom(STATUS)));
+        codes.extend(self.hidden_arguments());
         self.unpacked(Code::call(&callee.name, codes), &callee.output)
     }
 
@@ -118,9 +120,7 @@ impl Writer<'_> {
             Spelling::Conversion => return convert(codes.remove(0), ty, output),
             _ => {}
         }
-        if Method::divides(call.name) && matches!(ty, Ty::Int(_)) {
-            codes[1] = self.checked_divisor(codes[1].clone());
-        }
+        let codes = self.checked_operands(call.name, codes, ty);
         let types = [Slot::Same]
             .iter()
             .chain(method.params)
@@ -177,25 +177,20 @@ impl Writer<'_> {
         let outer = (
             std::mem::replace(&mut self.output, (**output).clone()),
             std::mem::take(&mut self.targets),
+            self.turns.take(),
         );
         let (lines, declarations) = self.nested(|writer| {
-            let mut params: Vec<_> = closure
+            let params: Vec<_> = closure
                 .params
                 .iter()
                 .zip(types)
-                .map(|(pattern, ty)| writer.param(pattern, ty, false))
+                .map(|(pattern, ty)| writer.param(pattern, ty).with_length())
                 .collect();
-            for param in &mut params {
-                // Its callers can't know whether it uses a slice's length.
-                if let (Value::Slice { .. }, [_]) = (&param.value, &param.declarations[..]) {
-                    param.declarations.push("size_t".to_owned());
-                }
-            }
             let declarations = list(params.iter().flat_map(|param| &param.declarations));
             writer.body(closure.params.iter().zip(params).zip(types), &closure.body);
             declarations
         });
-        (self.output, self.targets) = outer;
+        (self.output, self.targets, self.turns) = outer;
         let changes_copies = closure.moves && self.typed.effects(&closure.body).assigns;
         let (capture, mutable) = (
             if closure.moves { "=" } else { "&" },

@@ -38,7 +38,7 @@ pub(super) fn needs_statements(expr: &Expr) -> bool {
 }
 
 /// `if (condition) { then } else { otherwise }`
-fn branch(condition: &Code, then: &[String], otherwise: &[String]) -> String {
+pub(super) fn branch(condition: &Code, then: &[String], otherwise: &[String]) -> String {
     let head = braced(&format!("if ({condition})"), then);
     match otherwise {
         [] => head,
@@ -145,10 +145,10 @@ impl Writer<'_> {
             Kind::Block(None, ..) => {
                 self.block("", |writer| writer.statements_of(expr, destination))
             }
-            Kind::Block(Some(label), statements, tail) => {
+            Kind::Block(Some((label, name)), statements, tail) => {
                 self.targets.push(Target {
                     label: *label,
-                    name: "block",
+                    name,
                     is_loop: false,
                     destination: destination.clone(),
                     end: None,

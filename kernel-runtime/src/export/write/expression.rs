@@ -92,6 +92,9 @@ impl Writer<'_> {
             (Kind::Position(name), _) => {
                 return Value::Parts(self.position(name).map(Value::One).into());
             }
+            (Kind::Negate(_) | Kind::Not(_), _) if !ty.is_scalar() && !ty.is_void() => {
+                self.overloaded()
+            }
             (Kind::Negate(operand), _) => self.negate(operand, ty),
             (Kind::Not(operand), _) => self.invert(operand, ty),
             (Kind::Binary(operator @ ("&&" | "||"), left, right), _) => {
@@ -104,7 +107,10 @@ impl Writer<'_> {
             }
             (Kind::Cast(value, _), _) => {
                 let code = self.code(value);
-                super::arithmetic::convert(code, self.ty(value).target(), ty)
+                match (self.ty(value).target(), ty) {
+                    (Ty::Enum(_), Ty::Int(int)) => code.cast(int.cpp()),
+                    (from, _) => super::arithmetic::convert(code, from, ty),
+                }
             }
             _ => return self.compound(expr, ty),
         })
@@ -116,6 +122,9 @@ impl Writer<'_> {
                 Some(Meaning::Constant(code)) => Value::One(code.clone()),
                 _ => Value::Nothing,
             },
+            Kind::Variant(_, _, name) => self.variant(name, ty),
+            Kind::Absent => self.absent(ty),
+            Kind::Try(option) => self.tried(option),
             Kind::Assign(place, value) => self.assign(place, value),
             Kind::Update(operator, place, value) => self.update(operator, place, value),
             Kind::Borrow(_, place) => self.borrow(place),

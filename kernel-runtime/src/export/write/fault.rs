@@ -1,9 +1,11 @@
 //! The checks of a kernel that the runtime launches. Source for a reader has none.
 
-use super::{STATUS, Writer};
+use super::value::Value;
+use super::{CALLS_LEFT, STATUS, Writer};
 use crate::description::tree::{Expr, Kind};
 use crate::diagnostic::FindingKind;
 use crate::export::code::{Code, list};
+use crate::export::constants::integer;
 use crate::export::ty::{Int, Ty};
 use crate::export::{Check, Phrase};
 
@@ -158,8 +160,99 @@ impl Writer<'_> {
         .loosely(value.loose)
     }
 
-    pub(super) fn checked_divisor(&mut self, divisor: Code) -> Code {
-        self.checked_nonzero(divisor, "attempt to divide by zero")
+    /// Has Rust's `panic` raised unless the operands pass the test. They can be used again after it.
+    fn require<const N: usize>(
+        &mut self,
+        operands: [Code; N],
+        ty: &Ty,
+        test: impl FnOnce(&[Code; N]) -> Code,
+        panic: &str,
+    ) -> [Code; N] {
+        if !self.checks_indices() {
+            return operands;
+        }
+        let operands = operands.map(|code| self.reusable(Value::One(code), ty).code());
+        self.check(
+            "check_that",
+            FindingKind::Panic,
+            vec![text(panic)],
+            &[&test(&operands)],
+        );
+        operands
+    }
+
+    pub(super) fn checked_division(&mut self, mut operands: [Code; 2], int: Int) -> [Code; 2] {
+        if int.signed && operands[1].constant.is_none_or(|divisor| divisor == -1) {
+            let fits = |[dividend, divisor]: &[Code; 2]| {
+                let is_other = dividend.binary("!=", &integer(int, int.max() + 1));
+                is_other.binary("||", &divisor.binary("!=", &integer(int, u128::MAX)))
+            };
+            operands = self.require(
+                operands,
+                &Ty::Int(int),
+                fits,
+                "attempt to divide with overflow",
+            );
+        }
+        let [dividend, divisor] = operands;
+        [
+            dividend,
+            self.checked_nonzero(divisor, "attempt to divide by zero"),
+        ]
+    }
+
+    /// The receiver and the arguments of a number's method, which may panic on them in any build.
+    pub(super) fn checked_operands(
+        &mut self,
+        method: &str,
+        codes: Vec<Code>,
+        ty: &Ty,
+    ) -> Vec<Code> {
+        let above = |operator| move |[x]: &[Code; 1]| x.binary(operator, &Code::number(0));
+        match (method, ty, &codes[..]) {
+            (
+                "div_ceil" | "div_euclid" | "rem_euclid" | "next_multiple_of",
+                Ty::Int(int),
+                [a, b],
+            ) => self.checked_division([a.clone(), b.clone()], *int).into(),
+            ("ilog2" | "ilog10", _, [x]) => {
+                let panic = "argument of integer logarithm must be positive";
+                self.require([x.clone()], ty, above(">"), panic).into()
+            }
+            ("isqrt", Ty::Int(Int { signed: true, .. }), [x]) => {
+                let panic = "argument of integer square root cannot be negative";
+                self.require([x.clone()], ty, above(">="), panic).into()
+            }
+            ("clamp", _, [x, min, max]) => {
+                let are_ordered = |[min, max]: &[Code; 2]| min.binary("<=", max);
+                let bounds = [min.clone(), max.clone()];
+                let [min, max] =
+                    self.require(bounds, ty, are_ordered, "`clamp` was given min > max");
+                vec![x.clone(), min, max]
+            }
+            _ => codes,
+        }
+    }
+
+    /// The statement that ends a launch with a time limit once that has passed.
+    pub(super) fn time_check(&mut self, turns: &str) -> Option<String> {
+        let limit = self.module.settings.launch?.time_limit?;
+        let nanoseconds = integer(Int::new(64, false), limit.as_nanos().min(u64::MAX.into()));
+        let message = vec![text(format!("ran past its time limit of {limit:?}"))];
+        let args = [&Code::atom(turns), &nanoseconds];
+        let call = self.checking("check_time", FindingKind::Timeout, message, &args);
+        Some(format!("{call};"))
+    }
+
+    /// What a launch passes to a device function after its own arguments.
+    pub(super) fn hidden_arguments(&mut self) -> Vec<Code> {
+        let mut codes = Vec::from_iter(self.module.settings.launch.map(|_| Code::atom(STATUS)));
+        if self.module.recurses && !codes.is_empty() {
+            let message = vec![text("a thread's calls are nested too deeply for its stack")];
+            let kind = FindingKind::OutOfResources;
+            codes.push(self.checking("one_call_deeper", kind, message, &[&Code::atom(CALLS_LEFT)]));
+        }
+        codes
     }
 
     /// A device function's `&mut` may be a local variable, on which the hardware has no atomics.

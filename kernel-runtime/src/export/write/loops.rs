@@ -42,6 +42,20 @@ impl Writer<'_> {
         effects: Effects,
         destination: &Destination,
     ) {
+        let (outer, launch) = (self.turns.clone(), self.module.settings.launch);
+        if outer.is_none() && launch.is_some_and(|launch| launch.time_limit.is_some()) {
+            self.turns = Some(self.declare_turns());
+        }
+        self.any_loop(it, effects, destination);
+        self.turns = outer;
+    }
+
+    fn declare_turns(&mut self) -> Code {
+        self.declare("turns", &Ty::U32, Some(Value::One(Code::number(0))), false)
+            .code()
+    }
+
+    fn any_loop(&mut self, it: &'static Loop, effects: Effects, destination: &Destination) {
         let Header::For(pattern, values) = &it.header else {
             return self.open_loop(it, effects, destination);
         };
@@ -92,10 +106,8 @@ impl Writer<'_> {
     /// `loop` or `while`.
     fn open_loop(&mut self, it: &'static Loop, effects: Effects, destination: &Destination) {
         // A thread that has faulted never does what the others here may be waiting for.
-        let turns = (effects.acts && self.module.may_fault).then(|| {
-            self.declare("turns", &Ty::U32, Some(Value::One(Code::number(0))), false)
-                .code()
-        });
+        let may_wait = effects.acts && self.module.may_fault && self.turns.is_none();
+        let turns = may_wait.then(|| self.declare_turns());
         self.repeat(it, destination, |writer| {
             let mut head = "while (true)".to_owned();
             if let Header::While(condition) = &it.header {
@@ -136,6 +148,9 @@ impl Writer<'_> {
             writer.statements_of(&it.body, &Destination::Discard);
             head
         });
+        if let Some(turns) = self.turns.clone() {
+            lines.splice(..0, self.time_check(&format!("++{turns}")));
+        }
         if let Some(next) = self
             .targets
             .last_mut()

@@ -1,7 +1,8 @@
 //! Places: indexing, borrowing, and the methods of slices.
 
 use super::Writer;
-use super::value::{Value, array_length};
+use super::option::option;
+use super::value::{Value, array_length, exact};
 use crate::description::tree::{Call, Expr, Kind, Range};
 use crate::export::code::Code;
 use crate::export::ty::Ty;
@@ -182,6 +183,21 @@ impl Writer<'_> {
         match (call.name, indices.as_deref()) {
             ("len", _) => Value::One(len.clone()),
             ("is_empty", _) => Value::One(len.binary("==", &Code::number(0))),
+            ("get" | "first" | "last", _) => {
+                let index = match call.name {
+                    "get" => self
+                        .pure_operands(&[self.reading(&args[0])])
+                        .remove(0)
+                        .code(),
+                    "first" => Code::number(0),
+                    _ => exact(len.clone(), &Ty::USIZE).minus(&Code::number(1)),
+                };
+                let exists = match call.name {
+                    "get" => index.binary("<", len),
+                    _ => len.binary(">", &Code::number(0)),
+                };
+                option(exists, self.address_of(elements.at(&index), element))
+            }
             ("cast", _) => self.cast(&elements, output),
             (_, Some([middle])) => {
                 let middle = self.bound(middle.clone(), &args[0]);

@@ -15,6 +15,8 @@ mod format;
 mod iteration;
 mod loops;
 mod memory;
+mod option;
+mod parameter;
 mod pattern;
 mod statement;
 mod storage;
@@ -29,11 +31,14 @@ use super::infer::Typed;
 use super::module::{Module, Role, Signature};
 use super::ty::Ty;
 use super::{names, text, unsupported};
-use crate::description::tree::{Expr, Function, Pattern};
+use crate::description::tree::{Expr, Function};
 use crate::diagnostic::{Finding, Spot};
 
 /// The parameter through which a launched kernel reports a fault.
 const STATUS: &str = "launch_status";
+
+/// The one that says how much deeper its calls may go, if it recurses.
+const CALLS_LEFT: &str = "calls_left";
 
 struct Local {
     name: String,
@@ -59,15 +64,18 @@ struct Writer<'a> {
     output: Ty,
     /// Set while a place is evaluated that a later index may disturb.
     freezes_indices: bool,
+    /// What counts the turns of the open loops, in a launch with a time limit.
+    turns: Option<Code>,
     at: Option<&'static Spot>,
     /// The first construct that had no CUDA form. What is written after it is thrown away.
     refusal: Option<Finding>,
 }
 
-/// A parameter in C++. A slice has two declarations if its length is used.
-struct Param {
-    declarations: Vec<String>,
-    value: Value,
+/// A function in C++.
+pub(super) struct Written {
+    pub signature: Signature,
+    pub prototype: String,
+    pub definition: String,
 }
 
 pub(super) fn function(
@@ -76,7 +84,7 @@ pub(super) fn function(
     name: String,
     role: Role,
     module: &mut Module,
-) -> Result<(Signature, String), Finding> {
+) -> Result<Written, Finding> {
     let (mut used, checks) = (HashSet::new(), module.checks.len());
     let output = typed.output.clone().unwrap_or(Ty::UNIT);
     loop {
@@ -94,25 +102,18 @@ pub(super) fn function(
             targets: Vec::new(),
             output: output.clone(),
             freezes_indices: false,
+            turns: None,
             at: tree.body.1,
             refusal: None,
         };
-        let (takes_length, text) = writer.function(&name, role);
+        let written = writer.function(&name, role);
         if let Some(refusal) = writer.refusal {
             return Err(refusal);
         }
         let known = used.len();
-        used.extend(text::identifiers(&text).map(str::to_owned));
+        used.extend(text::identifiers(&written.definition).map(str::to_owned));
         if used.len() == known {
-            return Ok((
-                Signature {
-                    name,
-                    params: typed.params.clone(),
-                    takes_length,
-                    output,
-                },
-                text,
-            ));
+            return Ok(written);
         }
     }
 }
@@ -126,21 +127,14 @@ fn braced(head: &str, lines: &[String]) -> String {
 }
 
 impl<'a> Writer<'a> {
-    fn function(&mut self, name: &str, role: Role) -> (Vec<bool>, String) {
+    fn function(&mut self, name: &str, role: Role) -> Written {
         let (mut templates, mut params) = (Vec::new(), Vec::new());
         for ((pattern, _), ty) in self.tree.params.iter().zip(&self.typed.params) {
-            let has_layout = |ty: &Ty| {
-                !ty.contains(&|part| {
-                    matches!(part, Ty::Tuple(_) | Ty::Closure(..) | Ty::Pointer { .. })
-                })
+            let mut param = match role {
+                Role::Kernel => self.kernel_param(pattern, ty),
+                Role::Device => self.param(pattern, ty),
+                Role::Recursive => self.param(pattern, ty).with_length(),
             };
-            if role == Role::Kernel && !has_layout(ty.target()) {
-                self.refuse(
-                    "a tuple, a closure or a nested reference as a kernel's parameter",
-                    "pass the parts one by one, or a struct with `#[derive(DeviceCopy)]`",
-                );
-            }
-            let mut param = self.param(pattern, ty, role == Role::Kernel);
             if matches!(ty.target(), Ty::Closure(..)) {
                 let template = self.fresh_name("Function", true);
                 param.declarations[0] = param.declarations[0].replacen("auto", &template, 1);
@@ -150,7 +144,7 @@ impl<'a> Writer<'a> {
         }
         let takes_length = params
             .iter()
-            .map(|param| param.declarations.len() > 1)
+            .map(|param| matches!(param.value, Value::Slice { .. }) && param.declarations.len() > 1)
             .collect();
         let mut declarations: Vec<_> = params
             .iter()
@@ -158,8 +152,15 @@ impl<'a> Writer<'a> {
             .collect();
         if self.module.settings.launch.is_some() {
             declarations.push(format!("LaunchStatus* {STATUS}"));
+            declarations.extend(
+                self.module
+                    .recurses
+                    .then(|| format!("unsigned {CALLS_LEFT}")),
+            );
             if role == Role::Kernel {
                 self.assume_block_shape();
+                let check = self.time_check("0");
+                self.lines.extend(check);
             }
         }
         let patterns = self.tree.params.iter().map(|(pattern, _)| pattern);
@@ -168,10 +169,6 @@ impl<'a> Writer<'a> {
             &self.tree.body,
         );
 
-        let mut lines = text::doc_comment(self.tree.docs);
-        if !templates.is_empty() {
-            lines.push(format!("template <{}>", list(templates)));
-        }
         let head = match (role, self.module.settings.max_threads) {
             (Role::Kernel, Some(threads)) => {
                 let blocks = self
@@ -184,13 +181,26 @@ impl<'a> Writer<'a> {
                 format!("extern \"C\" __global__ void __launch_bounds__({bounds}) {name}")
             }
             (Role::Kernel, None) => format!("extern \"C\" __global__ void {name}"),
-            (Role::Device, _) => {
+            _ => {
                 format!("__device__ {} {name}", self.module.passed_as(&self.output))
             }
         };
-        let signature = format!("{head}({})", list(&declarations));
-        lines.push(braced(&signature, &self.lines));
-        (takes_length, text::wrapped(&lines.join("\n")))
+        let mut head = format!("{head}({})", list(&declarations));
+        if !templates.is_empty() {
+            head = format!("template <{}>\n{head}", list(templates));
+        }
+        let mut lines = text::doc_comment(self.tree.docs);
+        lines.push(braced(&head, &self.lines));
+        Written {
+            signature: Signature {
+                name: name.to_owned(),
+                params: self.typed.params.clone(),
+                takes_length,
+                output: self.output.clone(),
+            },
+            prototype: text::wrapped(&(head + ";")),
+            definition: text::wrapped(&lines.join("\n")),
+        }
     }
 
     /// Lets the compiler drop the checks that the block's shape settles.
@@ -201,58 +211,6 @@ impl<'a> Writer<'a> {
         for (axis, threads) in [("x", block.x), ("y", block.y), ("z", block.z)] {
             self.emit(format!("__builtin_assume(threadIdx.{axis} < {threads});"));
         }
-    }
-
-    fn param(&mut self, pattern: &Pattern, ty: &Ty, may_restrict: bool) -> Param {
-        let variable = pattern::only_variable(pattern).map(|id| &self.tree.variables[id]);
-        let wanted = variable.map_or("argument", |variable| variable.name);
-        let is_fixed = variable.is_none_or(|variable| !variable.mutable);
-        let name = self.fresh_name(wanted, is_fixed);
-        let code = Code::atom(&name);
-        let (declaration, value) = match ty {
-            // Nothing may write what a launch lends with `&`.
-            Ty::Pointer { mutable: false, .. } if may_restrict => (
-                self.module.pointer(ty, &format!("__restrict__ {name}")),
-                code,
-            ),
-            Ty::Pointer { .. } => (self.module.pointer(ty, &name), code),
-            Ty::Array(..) => (
-                format!("{} {name}", self.module.passed_as(ty)),
-                code.member("data"),
-            ),
-            _ => (self.module.declaration(ty, &name), code),
-        };
-        let mut declarations = vec![declaration];
-        if !ty.is_slice_pointer() {
-            return Param {
-                declarations,
-                value: Value::One(value),
-            };
-        }
-        let len = self.length_name(&name, is_fixed);
-        declarations.extend(self.used.contains(&len).then(|| format!("size_t {len}")));
-        Param {
-            declarations,
-            value: Value::Slice {
-                start: value,
-                len: Code::atom(len),
-            },
-        }
-    }
-
-    /// The statements of a function or a closure.
-    fn body<'t>(
-        &mut self,
-        params: impl Iterator<Item = ((&'static Pattern, Param), &'t Ty)>,
-        body: &'static Expr,
-    ) {
-        for ((pattern, param), ty) in params {
-            match pattern::only_variable(pattern) {
-                Some(id) => self.variables[id] = param.value,
-                None => self.bind(pattern, param.value, ty),
-            }
-        }
-        self.statements_of(body, &self.result_destination());
     }
 
     fn result_destination(&self) -> Destination {

@@ -1,6 +1,7 @@
 //! Patterns: the test of one, and its variables.
 
 use super::Writer;
+use super::option::Opened;
 use super::value::Value;
 use crate::description::tree::{Pattern, VariableId};
 use crate::export::code::Code;
@@ -53,6 +54,10 @@ impl Writer<'_> {
             Pattern::Deref(inner) => self.bind(inner, value.deref(ty), ty.target()),
             Pattern::Parts(patterns) => parts(patterns, value, ty)
                 .for_each(|(pattern, value, ty)| self.bind(pattern, value, &ty)),
+            Pattern::Present(inner) => {
+                let opened = Opened::of(value, ty);
+                self.bind(inner, opened.value, &opened.value_type);
+            }
             Pattern::Or([first, ..]) => self.bind(first, value, ty),
             _ => {}
         }
@@ -103,6 +108,16 @@ impl Writer<'_> {
             Pattern::Deref(inner) => self.test(inner, value.deref(ty), ty.target()),
             Pattern::Parts(patterns) => all(parts(patterns, value, ty)
                 .filter_map(|(pattern, value, ty)| self.test(pattern, value, &ty))),
+            Pattern::Absent => Some(Opened::of(value, ty).is_some.not()),
+            Pattern::Present(inner) => {
+                let opened = Opened::of(value, ty);
+                let inner = self.test(inner, opened.value, &opened.value_type);
+                all([opened.is_some].into_iter().chain(inner))
+            }
+            // A pattern never calls the enum's own `==`.
+            Pattern::Equals(variant) if matches!(ty.target(), Ty::Enum(_)) => {
+                Some(value.deref(ty).code().binary("==", &self.code(variant)))
+            }
             Pattern::Equals(expected) => Some(compare(self, "==", expected)),
             Pattern::Range(range) => {
                 let is_unsigned = matches!(ty.target(), Ty::Int(int) if !int.signed);

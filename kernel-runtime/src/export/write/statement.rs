@@ -53,6 +53,11 @@ impl Writer<'_> {
                 self.copy_remarks(self.at);
                 self.local(pattern, value.as_ref());
             }
+            Statement::LetElse(at, pattern, value, otherwise) => {
+                self.at = Some(at);
+                self.copy_remarks(self.at);
+                self.local_or_else(pattern, value, otherwise);
+            }
             Statement::Shared(at, variable, _) => {
                 self.copy_remarks(Some(at));
                 self.shared(*variable);
@@ -61,12 +66,6 @@ impl Writer<'_> {
                 self.copy_remarks(expr.1);
                 self.deliver(expr, &Destination::Discard);
             }
-            Statement::Conditional(question, statement)
-                if self.typed.present.contains(question) =>
-            {
-                self.statement(statement)
-            }
-            Statement::Conditional(..) => {}
         }
         self.at = outer;
     }
@@ -99,6 +98,22 @@ impl Writer<'_> {
                 self.bind(pattern, value, ty);
             }
         }
+    }
+
+    fn local_or_else(
+        &mut self,
+        pattern: &'static Pattern,
+        expr: &'static Expr,
+        otherwise: &'static Expr,
+    ) {
+        let (value, ty) = (self.value(expr), self.ty(expr));
+        let value = self.reusable(value, ty);
+        if let Some(test) = self.test(pattern, value.clone(), ty) {
+            self.block(&format!("if ({})", test.not()), |writer| {
+                writer.statements_of(otherwise, &Destination::Discard)
+            });
+        }
+        self.bind(pattern, value, ty);
     }
 
     fn shared(&mut self, id: VariableId) {

@@ -3,7 +3,7 @@
 use super::Writer;
 use super::value::{Value, array_length, exact, part_type};
 use crate::export::code::{Code, list};
-use crate::export::module::in_memory_order;
+use crate::export::records::in_memory_order;
 use crate::export::ty::Ty;
 
 impl Writer<'_> {

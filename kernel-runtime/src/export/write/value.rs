@@ -2,7 +2,7 @@
 
 use super::Writer;
 use crate::export::code::{Code, Level};
-use crate::export::module::field_name;
+use crate::export::records::field_name;
 use crate::export::ty::{Int, Ty};
 
 /// A Rust value or place, as C++.
@@ -47,6 +47,7 @@ impl Value {
             (Self::Parts(parts), _) => return parts[position].clone(),
             (Self::Repeat(element), _) => return (**element).clone(),
             (Self::One(code), Ty::Struct(record)) => code.member(&field_name(record, position)),
+            (Self::One(code), Ty::Optional(_)) => code.member(["is_some", "value"][position]),
             (Self::One(code), Ty::Tuple(_)) => code.member(&format!("_{position}")),
             (Self::One(code), _) => code.index(&Code::number(position)),
             _ => return Self::Nothing,
@@ -76,6 +77,8 @@ impl Value {
 
 pub(super) fn part_type(whole: &Ty, position: usize) -> Ty {
     let name = match whole {
+        Ty::Optional(_) if position == 0 => return Ty::Bool,
+        Ty::Optional(value) => return (**value).clone(),
         Ty::Struct(record) => record.fields[position].name.to_owned(),
         _ => position.to_string(),
     };
@@ -128,11 +131,11 @@ impl Writer<'_> {
                 let pointer = self.address_of(place, from);
                 self.coerce(pointer, &Ty::pointer(false, from.clone()), to)
             }
-            (Ty::Tuple(_) | Ty::Array(..), _) => {
+            (Ty::Tuple(_) | Ty::Array(..) | Ty::Optional(_), _) => {
                 let len = match from {
                     Ty::Tuple(parts) => parts.len(),
                     Ty::Array(_, len) => len.value,
-                    _ => 0,
+                    _ => 2,
                 };
                 let whole = self.reusable(value, from);
                 let part = |at| {
@@ -171,7 +174,8 @@ impl Writer<'_> {
     pub(super) fn reusable(&mut self, value: Value, ty: &Ty) -> Value {
         match value {
             Value::One(ref code) if !code.is_name() && ty.element().is_none() => {
-                self.snapshot(value, ty, "value")
+                let is_option = matches!(ty, Ty::Optional(_));
+                self.snapshot(value, ty, if is_option { "option" } else { "value" })
             }
             value => value,
         }

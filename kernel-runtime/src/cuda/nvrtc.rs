@@ -4,8 +4,10 @@ use std::ffi::{CString, c_char};
 
 use cudarc::nvrtc::sys::{self, nvrtcProgram, nvrtcResult};
 
-use super::Outcome;
 use crate::diagnostic::{Finding, FindingKind};
+use crate::export::Program;
+
+type Outcome<T = ()> = Result<T, Finding>;
 
 /// Older ones lack functions that are used here, on which cudarc would panic.
 const OLDEST: i32 = 12;
@@ -28,13 +30,51 @@ pub(super) fn require() -> Outcome {
     Err(Finding::new(FindingKind::Cuda, message).help(INSTALL))
 }
 
-/// Machine code, since a driver refuses the PTX of a newer NVRTC. [`require`] must have succeeded.
-pub(super) fn cubin(
-    source: &str,
-    kernel: &str,
+pub(super) struct Image {
+    /// Machine code, since a driver refuses the PTX of a newer NVRTC.
+    pub cubin: Vec<u8>,
+    /// Present if the kernel recurses, so that the driver can't size its stack.
+    pub frames: Option<Frames>,
+}
+
+/// The bytes of stack that one call of each function takes.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Frames {
+    pub total: usize,
+    pub largest_callee: usize,
+}
+
+impl Frames {
+    /// From what `ptxas -v` says. `None` if that has nothing on the kernel.
+    fn read(log: &str, kernel: &str) -> Option<Self> {
+        let (mut frames, mut has_kernel) = (Self::default(), false);
+        for section in log.split("Function properties for ").skip(1) {
+            let (head, _) = section.split_once(" bytes stack frame")?;
+            let mut words = head.split_whitespace();
+            let (name, bytes): (_, usize) = (words.next()?, words.next_back()?.parse().ok()?);
+            frames.total += bytes;
+            has_kernel |= name == kernel;
+            if name != kernel {
+                frames.largest_callee = frames.largest_callee.max(bytes);
+            }
+        }
+        has_kernel.then_some(frames)
+    }
+}
+
+/// [`require`] must have succeeded.
+pub(super) fn compile(
+    program: &Program,
     (major, minor): (u32, u32),
     fast_math: bool,
-) -> Outcome<Vec<u8>> {
+) -> Outcome<Image> {
+    let Program {
+        source,
+        symbol,
+        recurses,
+        ..
+    } = program;
+    let recurses = *recurses;
     let architecture = format!("--gpu-architecture=sm_{major}{minor}");
     let mut options = vec![architecture.as_str(), "--std=c++17", "--disable-warnings"];
     options.extend(if fast_math {
@@ -43,6 +83,7 @@ pub(super) fn cubin(
         &["--fmad=false"]
     });
     options.extend(source.contains("__int128").then_some("--device-int128"));
+    options.extend(recurses.then_some("--ptxas-options=-v"));
     let text = |text: &str| CString::new(text).unwrap_or_default();
     let (source, options): (_, Vec<_>) = (text(source), options.into_iter().map(text).collect());
     let options: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
@@ -69,11 +110,13 @@ pub(super) fn cubin(
         sys::nvrtcDestroyProgram(&raw mut program);
         (result, log, cubin)
     };
-    if result == nvrtcResult::NVRTC_SUCCESS && !cubin.is_empty() {
-        return Ok(cubin);
+    let log = String::from_utf8_lossy(&log);
+    let frames = Frames::read(&log, symbol).filter(|_| recurses);
+    if result == nvrtcResult::NVRTC_SUCCESS && !cubin.is_empty() && frames.is_some() == recurses {
+        return Ok(Image { cubin, frames });
     }
-    Err(Finding::new(FindingKind::Cuda, format!("NVRTC can't compile kernel `{kernel}`: {result:?}"))
-        .note(String::from_utf8_lossy(&log).trim_end_matches(['\0', '\n']))
+    Err(Finding::new(FindingKind::Cuda, format!("NVRTC can't compile kernel `{symbol}`: {result:?}"))
+        .note(log.trim_end_matches(['\0', '\n']))
         .help("see that NVRTC knows this GPU; if it does, the export is at fault, so please report it with `cuda_source()`"))
 }
 
@@ -111,11 +154,20 @@ mod tests {
         while atomicAdd(total, words[0] / words[1]) < 9 {}
     }
 
+    #[device(recursive)]
+    fn paths(words: &[u32], steps: i32) -> u32 {
+        if steps < 2 {
+            return words[0].ilog2();
+        }
+        paths(words, steps - 1) + paths(words, 7 / steps)
+    }
+
     /// Has every check.
     #[kernel(cooperative)]
     fn checks(bytes: &mut [u8], total: &mut u32) {
         bytes[..2].copy_from_slice(&[1, 2]);
         count(total, bytes.cast::<u32>());
+        *total = paths(bytes.cast::<u32>(), *total as i32);
         grid_sync();
         assert!(*total > 0, "{} {}", 0.5, true);
     }
@@ -130,6 +182,7 @@ mod tests {
                 checks_indices,
                 number: 1,
                 resident_blocks: 2,
+                time_limit: checks_indices.then_some(std::time::Duration::MAX),
             });
             let block = Some(Dim3 { x: 64, y: 1, z: 1 });
             let settings = Settings {
@@ -138,15 +191,14 @@ mod tests {
                 max_threads: Some(64),
                 ..definition.options.for_export()
             };
-            let program = export(&definition.facts(), &settings).unwrap();
+            let mut program = export(&definition.facts(), &settings).unwrap();
             assert_eq!(program.source.contains("checked_index"), checks_indices);
-            assert!(
-                cubin(&program.source, "checks", (9, 0), checks_indices)
-                    .unwrap()
-                    .starts_with(b"\x7fELF")
-            );
+            let Image { cubin, frames } = compile(&program, (9, 0), checks_indices).unwrap();
+            assert!(cubin.starts_with(b"\x7fELF") && frames.unwrap().largest_callee > 0);
+
+            program.source.push_str("int x = missing;");
+            let error = compile(&program, (9, 0), false).err().unwrap();
+            assert!(error.kind() == FindingKind::Cuda && error.to_string().contains("missing"));
         }
-        let error = cubin("int x = missing;", "wrong", (9, 0), false).unwrap_err();
-        assert!(error.kind() == FindingKind::Cuda && error.to_string().contains("missing"));
     }
 }

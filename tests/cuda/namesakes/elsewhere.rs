@@ -1,0 +1,29 @@
+//! Traits and a function with standard names, which `mod.rs` can see only by importing them.
+
+pub trait Counted: Copy {
+    type Part: Counted;
+
+    fn count_ones(self) -> u32 {
+        2
+    }
+
+    fn signum(self) -> u32 {
+        2
+    }
+}
+
+impl Counted for u32 {
+    type Part = u32;
+}
+
+pub trait Sum: Copy {
+    fn count_zeros(self) -> u32 {
+        2
+    }
+}
+
+impl Sum for u32 {}
+
+pub fn rsqrtf(x: f32) -> f32 {
+    x + 1.0
+}
