@@ -106,6 +106,39 @@ fn random_divergent_loops_match_a_lockstep_model_in_any_order() {
 }
 
 #[test]
+fn lanes_that_hardly_ever_go_the_same_way_are_counted_exactly() {
+    #[kernel]
+    fn scatter(turns: usize, data: &[u32]) {
+        for turn in 0..turns {
+            let t = threadIdx.x;
+            std::hint::black_box(match dice(0, [t, turn, 0, 0]) % 40 {
+                0 => data[t],
+                1..10 => data[t / 2],
+                10..20 => 1,
+                20..30 => 2,
+                _ => 3,
+            });
+        }
+    }
+    let (turns, mut requests) = (400, BTreeMap::<_, BTreeSet<_>>::new());
+    for (t, turn) in (0..128).flat_map(|t| (0..turns).map(move |turn| (t, turn))) {
+        let way = dice(0, [t, turn, 0, 0]) % 40;
+        if way < 10 {
+            let sectors = requests.entry((t / 32, turn, way == 0)).or_default();
+            sectors.insert(if way == 0 { t / 8 } else { t / 16 });
+        }
+    }
+    let expected = [requests.len(), requests.values().map(BTreeSet::len).sum()];
+    for gpu in [unchecked(Card::H100), unchecked(Card::H100).seed(1)] {
+        let totals = profile_on(gpu, || launch!(scatter<<<1, 128>>>(turns, &[0; 128]))).totals();
+        assert_eq!(
+            [totals.global_load_requests, totals.global_load_sectors],
+            expected.map(|n| n as u64)
+        );
+    }
+}
+
+#[test]
 fn branches_diverge_only_within_a_warp() {
     #[kernel]
     fn branching(out: &mut [u32]) {

@@ -3,6 +3,7 @@
 use super::instruction::Space;
 use crate::card::WARP_SIZE;
 use crate::engine::Resident;
+use crate::engine::journal::HostAddresses;
 use crate::engine::observer::Memory;
 use crate::engine::warp::lanes;
 
@@ -11,9 +12,6 @@ const OFFSET_BITS: u32 = 48;
 
 /// An address for each lane. That of a lane which takes no part means nothing.
 pub(super) type Addresses = [u64; WARP_SIZE];
-
-/// The same on the host.
-pub(super) type HostAddresses = [usize; WARP_SIZE];
 
 /// Visits the lanes in order. A full warp is the rule, and needs no search for them.
 #[inline(always)]

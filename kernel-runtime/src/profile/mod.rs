@@ -1,12 +1,11 @@
 //! The profiler: what a launch would ask of a real card, line by line.
 //!
-//! `profiler` reads the threads engine's journal. `convoy` and `regroup` turn what threads did one
-//! after another into the steps that their warp would take at once: the first quickly, while all
-//! lanes do the same, and the second in every case. `request` prices an access, and `tally` adds up.
+//! `profiler` reads the threads engine's journal. `warp` and `regroup` turn what threads did one
+//! after another into the steps that their warp would take at once: the first while all lanes do
+//! the same, and the second in every case. `request` prices an access, and `tally` adds up.
 
 mod address;
 mod advice;
-mod convoy;
 mod counters;
 mod instruction;
 mod measured;

@@ -1,6 +1,6 @@
 //! Reads a launch's journals, and counts each warp's steps as soon as its lanes are together again.
 
-use std::cell::Cell;
+use std::rc::Rc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -8,10 +8,10 @@ use super::Profile;
 use super::instruction::{Instruction, Operation};
 use super::measured::Measured;
 use super::tally::Tallies;
-use super::warp::{Ledger, WarpLog, is_step};
+use super::warp::{Ledger, WarpLog, count_abreast};
 use crate::card::WARP_SIZE;
 use crate::diagnostic::{Finding, Spot};
-use crate::engine::journal::{Act, Auditor, Entry, Reader};
+use crate::engine::journal::{Auditor, HostAddresses, Reader, Route, Stage};
 use crate::engine::{Plan, Resident};
 use crate::schedule::Workload;
 
@@ -68,95 +68,61 @@ impl Auditor for Profiler {
 struct BlockProfiler {
     collected: Arc<Collected>,
     ledger: Ledger,
-    warps: Vec<Warp>,
+    /// Of the warps that have done more than their last stage shows.
+    warps: Vec<Option<Box<WarpLog>>>,
     /// Warps mostly run one after another, and then all use the same one.
     #[allow(clippy::vec_box, reason = "they move to and from `warps`")]
     spare: Vec<Box<WarpLog>>,
     logs: usize,
 }
 
-#[derive(Default)]
-struct Warp {
-    log: Option<Box<WarpLog>>,
-    /// The lanes that have not ended, and those of them that are not at a barrier.
-    live: usize,
-    running: usize,
-}
-
-impl Reader for BlockProfiler {
-    fn read(&mut self, block: &Resident<'_>, entries: &[Cell<Entry>]) {
-        let mut at = 0;
-        while at < entries.len() {
-            let Entry {
-                spot, deed, thread, ..
-            } = entries[at].get();
-            let (act, number) = (deed.act(), thread / WARP_SIZE);
-            if is_step(act) {
-                let log = self.warps[number].log.get_or_insert_with(|| {
-                    self.spare.pop().unwrap_or_else(|| {
-                        self.logs += 1;
-                        Box::new(WarpLog::new())
-                    })
-                });
-                at += log.take(thread, &entries[at..], block, &mut self.ledger);
-                continue;
-            }
-            match act {
-                Act::StartBlock => self.start(block),
-                Act::OpenBarrier => self.open_barrier(spot),
-                Act::ConvergeWarp => self.settle(number, block),
-                _ => {
-                    let warp = &mut self.warps[number];
-                    warp.live -= usize::from(act == Act::EndThread);
-                    warp.running -= 1;
-                    if warp.running == 0 {
-                        self.settle(number, block);
-                    }
-                }
-            }
-            at += 1;
-        }
+impl BlockProfiler {
+    fn log_of(&mut self, warp: usize) -> Box<WarpLog> {
+        let log = self.warps[warp].take().or_else(|| self.spare.pop());
+        log.unwrap_or_else(|| {
+            self.logs += 1;
+            Box::new(WarpLog::new())
+        })
     }
 }
 
-impl BlockProfiler {
-    #[inline(never)]
+impl Reader for BlockProfiler {
     fn start(&mut self, block: &Resident<'_>) {
-        let threads = block.plan.block.volume();
-        self.warps
-            .resize_with(threads.div_ceil(WARP_SIZE), Warp::default);
-        for (warp, first) in self.warps.iter_mut().zip((0..).step_by(WARP_SIZE)) {
-            warp.live = WARP_SIZE.min(threads - first);
-            warp.running = warp.live;
-        }
-        let blocks_of_a_worker = self
-            .collected
-            .readers
-            .load(Relaxed)
-            .div_ceil(rayon::current_num_threads());
+        let warps = block.plan.block.volume().div_ceil(WARP_SIZE);
+        self.warps.resize_with(warps, || None);
+        let readers = self.collected.readers.load(Relaxed);
+        let blocks_of_a_worker = readers.div_ceil(rayon::current_num_threads());
         self.ledger.room.limit =
             (STEPS_OF_A_WORKER / blocks_of_a_worker).clamp(FEWEST_STEPS, STEPS_OF_A_BLOCK);
     }
 
-    #[inline(never)]
-    fn settle(&mut self, warp: usize, block: &Resident<'_>) {
-        if let Some(mut log) = self.warps[warp].log.take() {
-            let keep = 2 * self.ledger.room.limit / self.logs;
-            log.settle(warp, block, &mut self.ledger, keep);
-            self.spare.push(log);
-        }
+    fn pass(
+        &mut self,
+        block: &Resident<'_>,
+        thread: usize,
+        route: &Rc<Route>,
+        addresses: &[HostAddresses],
+    ) {
+        let (warp, lane) = (thread / WARP_SIZE, thread % WARP_SIZE);
+        let mut log = self.log_of(warp);
+        log.pass(lane, route, addresses, block, &mut self.ledger);
+        self.warps[warp] = Some(log);
     }
 
-    #[inline(never)]
+    fn settle(&mut self, block: &Resident<'_>, warp: usize, last: Stage<'_>) {
+        if self.warps[warp].is_none() && last.convoys.len() <= 1 {
+            return count_abreast(last, warp, block, &mut self.ledger.tallies);
+        }
+        let mut log = self.log_of(warp);
+        let keep = 2 * self.ledger.room.limit / self.logs;
+        log.settle(warp, last, block, &mut self.ledger, keep);
+        self.spare.push(log);
+    }
+
     fn open_barrier(&mut self, spot: &'static Spot) {
         let operation = Operation::Barrier;
-        self.ledger
-            .tallies
-            .of(Instruction { spot, operation })
-            .warp_steps += 1;
-        self.warps
-            .iter_mut()
-            .for_each(|warp| warp.running = warp.live);
+        let tally = self.ledger.tallies.of(Instruction { spot, operation });
+        tally.warp_steps += 1;
     }
 }
 

@@ -9,10 +9,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::address::HostAddresses;
-use super::step::{Op, Room, Step};
+use super::step::{Room, Step};
 use crate::card::WARP_SIZE;
-use crate::engine::journal::{Act, Deed, NOWHERE};
+use crate::engine::journal::{Act, HostAddresses, Op};
 
 type Id = u32;
 
@@ -62,6 +61,11 @@ impl Party {
             unrecorded_loops: 0,
         }
     }
+
+    /// Some of its lanes, which go on from here without the others.
+    pub(super) fn only(self, lanes: u32) -> Self {
+        Self { lanes, ..self }
+    }
 }
 
 /// One warp's steps since its lanes were last together. Loops that they were in then are
@@ -76,14 +80,16 @@ pub(super) struct Regrouper {
 
 impl Regrouper {
     pub(super) fn new() -> Self {
-        let op = Op {
-            spot: &NOWHERE,
-            deed: Deed::new(Act::StartBlock),
-        };
         Self {
             steps: vec![Open {
                 lanes: u32::MAX,
-                ..Open::new(Key { op, within: ROOT }, ROOT)
+                ..Open::new(
+                    Key {
+                        op: Op::NONE,
+                        within: ROOT,
+                    },
+                    ROOT,
+                )
             }],
             addresses: Vec::new(),
             chains: FxHashMap::default(),

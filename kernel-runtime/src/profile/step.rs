@@ -1,18 +1,7 @@
 //! What the lanes of a warp do together.
 
-use std::hash::{Hash, Hasher};
-
-use super::address::HostAddresses;
 use super::instruction::{Instruction, Operation};
-use crate::diagnostic::Spot;
-use crate::engine::journal::{Act, Deed};
-
-/// A deed at a place in the source.
-#[derive(Clone, Copy)]
-pub(super) struct Op {
-    pub(super) spot: &'static Spot,
-    pub(super) deed: Deed,
-}
+use crate::engine::journal::{Act, HostAddresses, Op};
 
 /// An op, and all the lanes that take part in it.
 #[derive(Clone, Copy)]
@@ -46,22 +35,5 @@ impl Op {
             spot: self.spot,
             operation,
         })
-    }
-}
-
-impl PartialEq for Op {
-    #[inline(always)]
-    fn eq(&self, other: &Self) -> bool {
-        std::ptr::eq(self.spot, other.spot) && self.deed.0 == other.deed.0
-    }
-}
-
-impl Eq for Op {}
-
-impl Hash for Op {
-    #[inline]
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        std::ptr::hash(self.spot, state);
-        self.deed.hash(state);
     }
 }

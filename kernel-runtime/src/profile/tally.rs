@@ -8,9 +8,10 @@ use super::Counters;
 use super::address::{Addresses, buffer_of, for_each_space, on_device};
 use super::instruction::{Direction, Instruction, Operation, Space, Transfer};
 use super::request::{Banks, Cost, Request};
-use super::step::{Op, Step};
+use super::step::Step;
 use crate::card::WARP_SIZE;
 use crate::diagnostic::Spot;
+use crate::engine::journal::Op;
 use crate::engine::{BlockId, Resident};
 use crate::memory::Layout;
 

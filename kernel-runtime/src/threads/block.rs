@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicBool;
 use super::lending::Loan;
 use super::warp::Warps;
 use crate::diagnostic::Spot;
-use crate::engine::journal::{Act, Deed, Entry, Journal, NOWHERE};
+use crate::engine::journal::{Act, Journal, NOWHERE};
 use crate::engine::observer::{Event, Interests, Watcher};
 use crate::engine::{Arrival, BlockId, Resident, Worker};
 
@@ -128,7 +128,10 @@ impl<'a> Block<'a> {
         };
         let watcher = worker.plan().observer.map(|observer| observer.watcher());
         let interests = (watcher.as_ref()).map_or_else(Interests::default, |it| it.interests());
-        let journal = worker.plan().auditor.map(Journal::new);
+        let journal = worker
+            .plan()
+            .auditor
+            .map(|auditor| Journal::new(auditor, shape.volume()));
         static ALWAYS: AtomicBool = AtomicBool::new(true);
         let watches_turns = journal.is_some() || worker.plan().time_limit.is_some();
         Self {
@@ -175,9 +178,6 @@ impl<'a> Block<'a> {
 
     pub(super) fn end(&self) {
         self.tell(|| Event::BlockEnded);
-        if let Some(journal) = &self.journal {
-            journal.hand_over(&self.resident);
-        }
     }
 
     #[inline(always)]
@@ -191,26 +191,9 @@ impl<'a> Block<'a> {
     /// Notes something that has no details in the journal, if there is one.
     #[inline(always)]
     pub(super) fn note(&self, act: Act, spot: &'static Spot, thread: usize) {
-        if self.journal.is_some() {
-            cold_path();
-            self.note_aside(act, spot, thread);
-        }
-    }
-
-    #[inline(never)]
-    fn note_aside(&self, act: Act, spot: &'static Spot, thread: usize) {
-        self.write(Entry {
-            spot,
-            deed: Deed::new(act),
-            address: 0,
-            thread,
-        });
-    }
-
-    #[inline(always)]
-    pub(super) fn write(&self, entry: Entry) {
         if let Some(journal) = &self.journal {
-            journal.note(&self.resident, entry);
+            cold_path();
+            journal.note(&self.resident, act, spot, thread);
         }
     }
 

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::block::{Block, Thread};
 use crate::diagnostic::{Finding, FindingKind, Spot};
 use crate::dim3::Dim3;
-use crate::engine::journal::{Act, Deed, Entry, NOWHERE};
+use crate::engine::journal::{Act, Deed, NOWHERE, Op};
 use crate::engine::stack::RECURSION_BYTES;
 use crate::engine::{Arrival, SharedSlot, Trail, raise};
 use crate::memory::{DeviceCopy, View, Writable};
@@ -75,12 +75,14 @@ impl<'a> Cx<'a> {
     #[inline(always)]
     fn note(self, deed: Deed, spot: &'static Spot, address: usize) {
         let deed = deed.through(Trail::unpack(self.trail, None).calls());
-        self.block.write(Entry {
-            spot,
-            deed,
-            address,
-            thread: self.thread(),
-        });
+        if let Some(journal) = &self.block.journal {
+            journal.step(
+                &self.block.resident,
+                self.thread(),
+                Op { spot, deed },
+                address,
+            );
+        }
     }
 
     /// The same, with little code in the kernel itself.

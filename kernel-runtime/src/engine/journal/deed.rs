@@ -1,34 +1,9 @@
-//! How the profiler follows the threads engine: a block notes what its threads do, and hands the
-//! notes over in batches. A note costs far less than a call of a [`Watcher`](super::observer::Watcher).
+//! What a thread can do, as far as the profiler cares.
 
 use std::alloc::Layout;
-use std::cell::{Cell, RefCell};
+use std::hash::{Hash, Hasher};
 
-use super::Resident;
 use crate::diagnostic::{Location, Source, Spot};
-
-/// A batch stays in the host's first cache.
-const BATCH: usize = 256;
-
-/// Reads the journals of one launch.
-pub(crate) trait Auditor: Sync {
-    /// A reader for one block at a time. It stays on one worker, and is reused when its block ends.
-    fn reader(&self) -> Box<dyn Reader>;
-}
-
-pub(crate) trait Reader {
-    /// The next entries of a block, in the order they were made.
-    fn read(&mut self, block: &Resident<'_>, entries: &[Cell<Entry>]);
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct Entry {
-    pub(crate) spot: &'static Spot,
-    pub(crate) deed: Deed,
-    /// Of an access, on the host. It may be in local memory.
-    pub(crate) address: usize,
-    pub(crate) thread: usize,
-}
 
 /// The spot of what happens at no place in the source.
 pub(crate) static NOWHERE: Spot = Spot {
@@ -141,42 +116,34 @@ impl Deed {
     }
 }
 
-/// One block's entries that have not been read yet.
-pub(crate) struct Journal {
-    entries: [Cell<Entry>; BATCH],
-    len: Cell<usize>,
-    reader: RefCell<Box<dyn Reader>>,
+/// A deed at a place in the source.
+#[derive(Clone, Copy)]
+pub(crate) struct Op {
+    pub(crate) spot: &'static Spot,
+    pub(crate) deed: Deed,
 }
 
-impl Journal {
-    pub(crate) fn new(auditor: &dyn Auditor) -> Box<Self> {
-        let blank = Entry {
-            spot: &NOWHERE,
-            deed: Deed(0),
-            address: 0,
-            thread: 0,
-        };
-        Box::new(Self {
-            entries: std::array::from_fn(|_| Cell::new(blank)),
-            len: Cell::new(0),
-            reader: RefCell::new(auditor.reader()),
-        })
-    }
+impl Op {
+    /// No thread's step.
+    pub(crate) const NONE: Self = Self {
+        spot: &NOWHERE,
+        deed: Deed::new(Act::StartBlock),
+    };
+}
 
+impl PartialEq for Op {
     #[inline(always)]
-    pub(crate) fn note(&self, block: &Resident<'_>, entry: Entry) {
-        let len = self.len.get() % BATCH;
-        self.entries[len].set(entry);
-        self.len.set(len + 1);
-        if len + 1 == BATCH {
-            self.hand_over(block);
-        }
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.spot, other.spot) && self.deed.0 == other.deed.0
     }
+}
 
-    #[inline(never)]
-    pub(crate) fn hand_over(&self, block: &Resident<'_>) {
-        self.reader
-            .borrow_mut()
-            .read(block, &self.entries[..self.len.take()]);
+impl Eq for Op {}
+
+impl Hash for Op {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::ptr::hash(self.spot, state);
+        self.deed.hash(state);
     }
 }
