@@ -17,6 +17,10 @@ mod language {}
 mod checker {}
 
 #[cfg(doctest)]
+#[doc = include_str!("findings.md")]
+mod findings {}
+
+#[cfg(doctest)]
 #[doc = include_str!("cuda.md")]
 mod cuda {}
 

@@ -167,3 +167,22 @@ fn warnings_between_blocks() {
     }
     assert_snapshot!(text(|| launch!(hand_over<<<2, 1>>>(&mut 0, &mut 0))));
 }
+
+#[test]
+fn every_kind_has_an_example_in_the_manual() {
+    let source = include_str!("../../kernel-runtime/src/diagnostic/kind.rs");
+    let kinds = source
+        .lines()
+        .filter_map(|line| line.trim().split_once(" = \""));
+    let sections = include_str!("../../docs/findings.md")
+        .split("\n## ")
+        .skip(1);
+    assert_eq!(kinds.clone().count(), sections.clone().count());
+    for ((kind, _), section) in kinds.zip(sections) {
+        assert!(
+            section.starts_with(&format!("`{kind}`"))
+                && section.contains(&format!(".kind(), {kind})")),
+            "{kind}"
+        );
+    }
+}
