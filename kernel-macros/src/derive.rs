@@ -67,6 +67,11 @@ fn form(input: &DeriveInput, fields: &Fields, rt: &Runtime) -> TokenStream {
         name: #name,
         docs: &[#(#docs),*],
         is_vector: false,
+        derefs: {
+            #[allow(unused_imports)]
+            use #rt::NoDeref as _;
+            #rt::Derefs::<Self>::DEREFS
+        },
         size: ::core::mem::size_of::<Self>(),
         align: ::core::mem::align_of::<Self>(),
         fields: &[#(#fields),*],

@@ -46,7 +46,7 @@ pub mod __private {
     pub use kernel_macros::launch as expand_launch;
 
     pub use crate::description::{Answer, CapturesOnlySlots, Facts, Field, Form, Record, tree};
-    pub use crate::description::{DeviceEnum, Enumeration, Variant, Variants};
+    pub use crate::description::{Derefs, DeviceEnum, Enumeration, NoDeref, Variant, Variants};
     pub use crate::device_function::{DeviceBody, Forms};
     pub use crate::diagnostic::{FindingKind, Location, Source, Spot};
     pub use crate::dim3::Dim3;

@@ -97,6 +97,35 @@ fn an_overloaded_operator() {
 }
 
 #[test]
+fn an_overloaded_dereference() {
+    #[derive(Clone, Copy, DeviceCopy)]
+    struct Wrapper {
+        x: u32,
+        inner: uint2,
+    }
+    impl std::ops::Deref for Wrapper {
+        type Target = uint2;
+        fn deref(&self) -> &uint2 {
+            &self.inner
+        }
+    }
+    const WRAPPER: Wrapper = Wrapper {
+        x: 1,
+        inner: uint2::new(2, 2),
+    };
+    #[kernel]
+    fn explicit(out: &mut [u32]) {
+        out[0] = (*WRAPPER).x;
+    }
+    #[kernel]
+    fn implicit(out: &mut [u32]) {
+        out[0] = WRAPPER.y;
+    }
+    refused(explicit, "(*WRAPPER).x", "`Deref` of", "name the field");
+    refused(implicit, "WRAPPER.y", "`Deref` of", "name the field");
+}
+
+#[test]
 fn an_enum_without_the_derive_or_with_fields() {
     #[derive(Clone, Copy)]
     enum Plain {

@@ -1,5 +1,8 @@
 //! The make-up of a type that a GPU can hold, and values of such types.
 
+use std::marker::PhantomData;
+use std::ops::Deref;
+
 use super::Enumeration;
 
 /// What a type is made of.
@@ -26,6 +29,8 @@ pub struct Record {
     pub docs: &'static [&'static str],
     /// Whether CUDA declares it.
     pub is_vector: bool,
+    /// Whether it implements `Deref`, so that `*` on it is a call.
+    pub derefs: bool,
     /// In bytes.
     pub size: usize,
     /// In bytes.
@@ -33,6 +38,22 @@ pub struct Record {
     /// In the order of the source.
     pub fields: &'static [Field],
 }
+
+/// Has an inherent `DEREFS` if `T` implements `Deref`, and otherwise that of [`NoDeref`].
+pub struct Derefs<T>(PhantomData<T>);
+
+impl<T: Deref> Derefs<T> {
+    /// It does.
+    pub const DEREFS: bool = true;
+}
+
+/// See [`Derefs`].
+pub trait NoDeref {
+    /// It doesn't.
+    const DEREFS: bool = false;
+}
+
+impl<T> NoDeref for Derefs<T> {}
 
 /// A field of a [`Record`].
 #[derive(Debug, PartialEq)]

@@ -7,4 +7,4 @@ pub mod tree;
 
 pub use enumeration::{DeviceEnum, Enumeration, Variant, Variants, WithEquality, WithoutEquality};
 pub use facts::{Answer, CapturesOnlySlots, Facts, describe};
-pub use form::{Datum, Field, Form, Record};
+pub use form::{Datum, Derefs, Field, Form, NoDeref, Record};

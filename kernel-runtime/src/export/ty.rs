@@ -80,6 +80,7 @@ pub(super) static POSITION: Record = Record {
     name: "Dim3",
     docs: &[],
     is_vector: false,
+    derefs: false,
     size: 24,
     align: 8,
     fields: &[axis("x", 0), axis("y", 1), axis("z", 2)],

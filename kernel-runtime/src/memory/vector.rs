@@ -39,6 +39,7 @@ macro_rules! vector {
                 name: stringify!($name),
                 docs: &[],
                 is_vector: true,
+                derefs: false,
                 size: size_of::<Self>(),
                 align: $align,
                 fields: &[$(Field {

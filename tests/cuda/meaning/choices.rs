@@ -127,21 +127,15 @@ fn options(inputs: &[[u64; 2]], rows: &mut [Row]) {
     row[8] = rest;
 }
 
+/// Turns each element into the sum of those up to it.
 #[device(recursive)]
-fn sort(values: &mut [u64]) {
-    if values.len() < 2 {
-        return;
+fn accumulate(values: &mut [u64]) {
+    let half = values.len() / 2;
+    if half > 0 {
+        accumulate(&mut values[..half]);
+        values[half] += values[half - 1];
+        accumulate(&mut values[half..]);
     }
-    let (last, mut middle) = (values.len() - 1, 0);
-    for at in 0..last {
-        if values[at] < values[last] {
-            values.swap(at, middle);
-            middle += 1;
-        }
-    }
-    values.swap(middle, last);
-    sort(&mut values[..middle]);
-    sort(&mut values[middle + 1..]);
 }
 
 #[device(recursive)]
@@ -164,7 +158,7 @@ fn recursion(inputs: &[[u64; 2]], rows: &mut [Row]) {
     for k in 0..8 {
         rows[i][k] = (a ^ b) >> (8 * k) & 255;
     }
-    sort(&mut rows[i][..8]);
+    accumulate(&mut rows[i][..8]);
     rows[i][8] = downs::<3>(a % 1000, &inputs[i]) + ups::<5>(b % 1000, &inputs[i]);
 }
 

@@ -77,6 +77,28 @@ fn operands(inputs: &[[u64; 2]], rows: &mut [Row]) {
     row[11] = copy() * 1000 + x;
 }
 
+#[device]
+fn exchange(one: &mut u64, other: &mut u64) {
+    std::mem::swap(one, other);
+}
+
+#[kernel]
+fn moves(inputs: &[[u64; 2]], rows: &mut [Row]) {
+    use std::mem::{self, take};
+    let i = blockIdx.x * blockDim.x + threadIdx.x;
+    let (mut pair, mut s) = (inputs[i], inputs[i][0]);
+    let row = &mut rows[i];
+    row[..2].copy_from_slice(&pair);
+    row[8] = mem::replace(&mut pair[next(&mut s) as usize % 2], next(&mut s));
+    row[9] = s ^ take(&mut s) ^ s;
+    exchange(&mut row[1], &mut pair[0]);
+    let swapped = [pair[1], pair[0]];
+    row[10] = mem::replace(&mut pair, swapped)[0] ^ take(&mut pair)[0] ^ pair[1];
+    let mut some = &inputs[1..];
+    let old = mem::replace(&mut some, &inputs[..3]);
+    row[11] = old[0][1] + (old.len() * some.len()) as u64;
+}
+
 const THREE: u64 = 3;
 
 #[kernel]
@@ -144,6 +166,12 @@ fn control(inputs: &[[u64; 2]], rows: &mut [Row]) {
         .filter(|k| k % 2 == 0)
         .fold(1, |sum, k| sum * 3 + k);
     rows[i][9] = inputs[i].iter().any(|&word| word > 99) as u64 + 2 * matches!(a, 1..=40) as u64;
+    for top in u64::MAX - a % 3..=u64::MAX {
+        rows[i][11] ^= top;
+    }
+    for top in (i64::MAX - (b % 3) as i64..=i64::MAX).rev() {
+        rows[i][12] = rows[i][12] / 2 + top as u64;
+    }
     let late;
     if (3..200).contains(&b) {
         late = 1;
@@ -155,4 +183,4 @@ fn control(inputs: &[[u64; 2]], rows: &mut [Row]) {
     rows[i][10] = mix(late, 0, 0);
 }
 
-cases!(operands, control);
+cases!(operands, moves, control);

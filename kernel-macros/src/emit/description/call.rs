@@ -14,6 +14,9 @@ use crate::analysis::known;
 use crate::syntax::builtin::Builtin;
 use crate::syntax::{as_name, unwrapped};
 
+/// Standard functions whose names a module of the user's may well have too.
+const COMMON_NAMES: &[&str] = &["erff", "rsqrtf", "swap", "replace", "take"];
+
 impl Describer<'_> {
     pub(super) fn call(&mut self, it: &ExprCall) -> Node {
         let is_variable = as_name(&it.func).is_some_and(|name| self.scopes.get(name).is_some());
@@ -28,7 +31,7 @@ impl Describer<'_> {
         if Builtin::named(&last.ident).is_some() {
             return Ok(quote!(K::Builtin(#name, #args)));
         }
-        if name == "swap" || name == "replace" {
+        if ["swap", "replace", "take"].contains(&&*name) {
             for argument in &it.args {
                 if let Expr::Reference(reference) = unwrapped(argument) {
                     self.note_assigned(&reference.expr);
@@ -72,10 +75,10 @@ impl Describer<'_> {
             }
             _ => quote!(&[]),
         };
-        let is_math = prefix.is_none() && (name == "erff" || name == "rsqrtf");
+        let is_common = prefix.is_none() && COMMON_NAMES.contains(&&*name);
         let origin = if prefix.is_some_and(known::is_primitive_name) {
             quote!(Standard)
-        } else if is_foreign || (is_math && self.namesakes.has_unknown_glob) {
+        } else if is_foreign || (is_common && self.namesakes.has_unknown_glob) {
             quote!(Foreign)
         } else if self.namesakes.has_method(&last.ident) {
             quote!(Users)

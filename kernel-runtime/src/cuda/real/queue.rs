@@ -85,8 +85,8 @@ impl Queue {
 
     pub fn wait(&self, marker: &Marker) -> Outcome {
         self.context().enter()?;
-        // SAFETY: both handles are alive.
         check(
+            // SAFETY: both handles are alive.
             unsafe { sys::cuStreamWaitEvent(self.stream.0, marker.event.0, 0) },
             "waiting for an event",
         )?;

@@ -104,20 +104,37 @@ impl Inference<'_> {
                 return self.numeric(expr, call, &ty);
             }
             (None, "" | "mem", "size_of" | "align_of", []) => (self.measure(call)?, Ty::USIZE),
-            (None, "mem", "swap", [one, other])
-                if [one, other]
-                    .iter()
-                    .all(|it| matches!(it.2, Kind::Borrow(..))) =>
-            {
+            (None, "" | "mem", "swap", [one, other]) => {
                 let ty = self.infer(one, None)?;
                 self.expect(other, &ty)?;
                 self.effects.assigns = true;
                 (Meaning::Swap, Ty::UNIT)
             }
+            (None, "" | "mem", "replace", [place, value]) => {
+                let ty = self.replaced(place)?;
+                self.expect(value, &ty)?;
+                (Meaning::Replace, ty)
+            }
+            (None, "" | "mem", "take", [place]) => match self.replaced(place)? {
+                ty if has_zero_default(&ty) || self.unknowns.is_number(&ty) => {
+                    (Meaning::Replace, ty)
+                }
+                _ => return self.refuse("taking this type", "give `mem::replace` the new value"),
+            },
             _ => return self.plain_function(call),
         };
         self.mean(expr, meaning);
         Ok(output)
+    }
+
+    /// The type of the place that `reference` lends, which may be a reference itself.
+    fn replaced(&mut self, reference: &'static Expr) -> Inferred {
+        let target = self.infer(reference, None)?.target().clone();
+        self.effects.assigns = true;
+        Ok(match &reference.2 {
+            Kind::Borrow(_, place) => self.unknowns.resolve(self.typed.ty(place)),
+            _ => target,
+        })
     }
 
     fn check_is_the_runtimes(&self, call: &Call) -> Inferred<()> {

@@ -49,11 +49,23 @@ impl Inference<'_> {
                 Ty::Pointer { mutable: inner, to } => Ty::pointer(*mutable && inner, *to),
                 ty => Ty::pointer(*mutable, ty),
             },
-            Kind::Deref(pointer) => self.operand(pointer)?,
-            Kind::Field(base, name) => match self.operand(base)?.part(name) {
-                Some((_, ty)) => ty,
-                None => return self.unclear(),
-            },
+            Kind::Deref(pointer) => {
+                let target = self.operand(pointer)?;
+                if !matches!(
+                    self.unknowns.resolve(self.typed.ty(pointer)),
+                    Ty::Pointer { .. }
+                ) {
+                    self.refuse_deref(&target)?;
+                }
+                target
+            }
+            Kind::Field(base, name) => {
+                let whole = self.operand(base)?;
+                match whole.part(name) {
+                    Some((_, ty)) => ty,
+                    None => return self.refuse_deref(&whole).and(self.unclear()),
+                }
+            }
             Kind::Index(base, index) => self.index(base, index)?,
             Kind::Range(range) => self.range(range)?,
             Kind::Tuple(parts) => {
@@ -103,6 +115,16 @@ impl Inference<'_> {
             }
             _ => self.control(expr, wanted)?,
         })
+    }
+
+    fn refuse_deref(&self, ty: &Ty) -> Inferred<()> {
+        match ty {
+            Ty::Struct(record) if record.derefs => self.refuse(
+                &format!("the `Deref` of `{}`", record.name),
+                "name the field that it leads to, or use a `#[device]` method",
+            ),
+            _ => Ok(()),
+        }
     }
 
     fn literal(&mut self, suffix: &str, sort: Sort) -> Ty {

@@ -89,6 +89,8 @@ pub(super) enum Meaning {
     /// The same function in CUDA.
     Math,
     Swap,
+    /// `mem::replace` or `mem::take`.
+    Replace,
     /// A method of a slice or an array.
     OfSlice,
     /// `Some(..)`

@@ -1,6 +1,7 @@
 //! Writing to places.
 
 use super::Writer;
+use super::call::zero;
 use super::control::Destination;
 use super::memory::is_place;
 use super::value::Value;
@@ -8,7 +9,7 @@ use crate::description::tree::{Expr, Kind};
 use crate::export::code::Level;
 use crate::export::ty::Ty;
 
-impl Writer<'_> {
+impl<'a> Writer<'a> {
     /// The place on the left of `=`, which may be a tuple of them.
     fn target(&mut self, place: &'static Expr) -> Value {
         match &place.2 {
@@ -96,6 +97,44 @@ impl Writer<'_> {
         };
         self.emit(statement);
         Value::Nothing
+    }
+
+    /// The place that a `&mut` lends, which stays the same whatever is written next, and its type.
+    fn lent(&mut self, reference: &'static Expr) -> (Value, &'a Ty) {
+        let outer = std::mem::replace(&mut self.freezes_indices, true);
+        let lent = match &reference.2 {
+            Kind::Borrow(_, place) if is_place(place) => (self.value(place), self.ty(place)),
+            Kind::Borrow(_, value) => {
+                let (value, ty) = (self.value(value), self.ty(value));
+                (self.in_variable(value, ty), ty)
+            }
+            _ => (self.base(reference), self.ty(reference).target()),
+        };
+        self.freezes_indices = outer;
+        lent
+    }
+
+    pub(super) fn swap(&mut self, args: &'static [Expr]) -> Value {
+        let ((one, ty), (other, other_type)) = (self.lent(&args[0]), self.lent(&args[1]));
+        if ty != other_type || matches!(ty, Ty::Slice(_)) {
+            return self.refuse(
+                "swapping two different types",
+                "give both variables one type with `let name: Type`",
+            );
+        }
+        self.exchange(&one, &other, ty)
+    }
+
+    /// `mem::replace`, or `mem::take` if there is no second argument.
+    pub(super) fn replace(&mut self, args: &'static [Expr], ty: &Ty) -> Value {
+        let (place, _) = self.lent(&args[0]);
+        let new = args
+            .get(1)
+            .map_or_else(|| zero(ty), |new| self.value_as(new, ty));
+        let new = self.snapshot(new, ty, "replacement");
+        let old = self.declare("replaced", ty, Some(place.clone()), true);
+        self.store(&place, new, ty);
+        old
     }
 
     pub(super) fn exchange(&mut self, one: &Value, other: &Value, ty: &Ty) -> Value {

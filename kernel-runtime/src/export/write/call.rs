@@ -54,6 +54,7 @@ impl Writer<'_> {
             Meaning::Construct => return self.parts(args, output),
             Meaning::Zero => return zero(output),
             Meaning::Swap => return self.swap(args),
+            Meaning::Replace => return self.replace(args, output),
             Meaning::OfSlice => return self.slice_method(call, output),
             Meaning::Present => return self.present(&args[0], output),
             Meaning::OfOption => return self.option_method(call, output),
@@ -148,26 +149,6 @@ impl Writer<'_> {
             (Slot::Unsigned, call) if matches!(ty, Ty::Int(_)) => convert(call, ty, output),
             (_, call) => call.loosely(matches!(output, Ty::Int(Int { bits: ..32, .. }))),
         }
-    }
-
-    fn swap(&mut self, args: &'static [Expr]) -> Value {
-        let [
-            Expr(_, _, Kind::Borrow(_, one)),
-            Expr(_, _, Kind::Borrow(_, other)),
-        ] = args
-        else {
-            return Value::Nothing;
-        };
-        let outer = std::mem::replace(&mut self.freezes_indices, true);
-        let (first, second) = (self.value(one), self.value(other));
-        self.freezes_indices = outer;
-        if self.ty(one) != self.ty(other) {
-            return self.refuse(
-                "swapping two different types",
-                "give both variables one type with `let name: Type`",
-            );
-        }
-        self.exchange(&first, &second, self.ty(one))
     }
 
     pub(super) fn closure(&mut self, closure: &'static Closure, ty: &Ty) -> Value {

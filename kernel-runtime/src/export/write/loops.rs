@@ -207,7 +207,8 @@ impl Writer<'_> {
         let step = step.map(|step| self.loop_bound(values[2].clone(), step, "step"));
         let step = step.map(|step| self.checked_nonzero(step, "assertion failed: step != 0"));
 
-        // The counter goes past the end by this much, which its type must hold. One of 64 bits does.
+        // The counter goes past the end by this much, which its type must hold. One of 64 bits is
+        // taken to, unless the end is known.
         let excess = step
             .as_ref()
             .map_or(Some(0), |step| step.constant.map(|step| step - 1));
@@ -217,15 +218,19 @@ impl Writer<'_> {
             .map(|(end, excess)| end + excess + i128::from(range.inclusive));
         let stops_at_end = step.is_none() && !range.inclusive;
         let fits = stops_at_end
-            || int.bits == 64
-            || furthest.is_some_and(|value| value <= int.max().cast_signed());
+            || furthest.map_or(int.bits == 64, |value| value <= int.max().cast_signed());
         let variable =
             pattern::only_variable(pattern).filter(|&id| fits && !self.tree.variables[id].mutable);
         let counter = Code::atom(self.fresh_name(
             variable.map_or("turn", |id| self.tree.variables[id].name),
             true,
         ));
-        let counter_type = if fits { int.cpp() } else { "long long" };
+        let counter_type = if fits {
+            int
+        } else {
+            Int::new(int.bits.max(32) * 2, true)
+        }
+        .cpp();
         let test = counter.binary(if range.inclusive { "<=" } else { "<" }, &end);
         let head = match (walk, step) {
             (Walk::Down, _) => {
