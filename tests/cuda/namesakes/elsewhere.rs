@@ -27,3 +27,18 @@ impl Sum for u32 {}
 pub fn rsqrtf(x: f32) -> f32 {
     x + 1.0
 }
+
+pub trait Wiping {
+    fn fill(&mut self, _: u32) {}
+}
+
+impl<const N: usize> Wiping for [u32; N] {}
+
+/// It is for no array, and so hides nothing.
+pub trait Queue {
+    fn is_empty(&self) -> bool {
+        true
+    }
+}
+
+impl Queue for String {}

@@ -110,6 +110,24 @@ fn a_method_that_lookup_finds_before_the_standard_one() {
 }
 
 #[test]
+fn such_a_method_of_a_trait_in_another_file() {
+    use elsewhere::{Queue, Wiping};
+    #[kernel]
+    fn hidden(out: &mut [u32]) {
+        let mut local = [2_u32];
+        local.fill(0);
+        out[0] = local[0];
+    }
+    #[kernel]
+    fn standard(out: &mut [u32]) {
+        out[0] = [1_u32].is_empty() as u32;
+    }
+    refused(hidden, "local.fill(0)", "`fill`, which may be");
+    standard.cuda_source().unwrap();
+    assert!(Queue::is_empty(&String::new()));
+}
+
+#[test]
 fn a_method_that_the_type_lacks() {
     use elsewhere::Counted;
     #[kernel]

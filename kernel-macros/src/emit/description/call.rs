@@ -80,7 +80,7 @@ impl Describer<'_> {
             quote!(Standard)
         } else if is_foreign || (is_common && self.namesakes.has_unknown_glob) {
             quote!(Foreign)
-        } else if self.namesakes.has_method(&last.ident) {
+        } else if prefix.is_some() && self.is_users_method(&last.ident) {
             quote!(Users)
         } else {
             quote!(Unknown)
@@ -107,7 +107,7 @@ impl Describer<'_> {
         let origin = if callee.is_none() && !self.in_closure && known::is_numeric_method(&it.method)
         {
             quote!(Standard)
-        } else if self.namesakes.has_method(&it.method) {
+        } else if self.is_users_method(&it.method) {
             quote!(Users)
         } else {
             quote!(Unknown)
@@ -135,6 +135,17 @@ impl Describer<'_> {
         let slot = self.slots.take(parentheses)?;
         let question = self.ask(&quote!(#slot.answer()));
         Some(quote!(#question))
+    }
+
+    /// Whether a trait that may be in scope has a plain method of this name.
+    fn is_users_method(&self, method: &Ident) -> bool {
+        let (file, of_crate) = (
+            &self.namesakes,
+            self.extensions.with_method(method, self.rt),
+        );
+        let mut of_file = file.traits_with(&method.to_string()).iter();
+        of_file.any(|owner| file.lets_hide(owner, method))
+            || of_crate.iter().any(|owner| file.may_see(owner))
     }
 
     /// Whether the path may lead elsewhere than to the standard item of its name, which has at most

@@ -11,6 +11,7 @@ mod configuration;
 mod constants;
 mod control;
 mod expression;
+mod extensions;
 mod macros;
 mod namesakes;
 mod pattern;
@@ -24,6 +25,7 @@ use syn::ext::IdentExt;
 use syn::{Block, Ident, ReceiverKind, ReturnType};
 
 use self::configuration::{Configuration, USE_CFG_MACRO, configurations};
+use self::extensions::Extensions;
 use self::namesakes::Namesakes;
 use super::spots::Spots;
 use super::threads::Slots;
@@ -69,6 +71,7 @@ struct Describer<'a> {
     spots: &'a mut Spots,
     slots: Slots,
     namesakes: Rc<Namesakes>,
+    extensions: Rc<Extensions>,
     scopes: Scopes<usize>,
     variables: Vec<Variable>,
     targets: Vec<Target>,
@@ -114,6 +117,7 @@ pub(super) fn form(
             spots,
             slots: slots.clone(),
             namesakes: Rc::clone(&namesakes),
+            extensions: Extensions::around(function.name.span().local_file()),
             scopes: Scopes::new(),
             variables: Vec::new(),
             targets: Vec::new(),
