@@ -95,8 +95,13 @@ impl<'a> Cx<'a> {
     fn note_flow(self, deed: Deed, spot: &'static Spot) {
         if self.block.journal.is_some() {
             cold_path();
-            self.note_aside(deed, spot, 0);
+            self.note_flow_aside(deed, spot);
         }
+    }
+
+    #[inline(never)]
+    fn note_flow_aside(self, deed: Deed, spot: &'static Spot) {
+        self.note(deed, spot, 0);
     }
 
     /// Whether the thread is at the same call as `other`, reached the same way.

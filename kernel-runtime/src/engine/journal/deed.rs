@@ -109,6 +109,12 @@ impl Deed {
         (self.0 >> Self::AMOUNT & Self::LARGEST_AMOUNT) as usize * self.align()
     }
 
+    /// 0 or 1, and different for the two ways of a condition.
+    #[inline(always)]
+    pub(crate) fn parity(self) -> usize {
+        (self.0 >> Self::AMOUNT) as usize & 1
+    }
+
     /// A branch, whichever way it went.
     #[inline(always)]
     pub(crate) fn either_way(self) -> Self {

@@ -8,11 +8,11 @@
 mod deed;
 mod routes;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 pub(crate) use deed::{Act, Deed, NOWHERE, Op};
-use routes::{MOST_ACCESSES, NodeId, Routes, START};
+use routes::{MOST_ACCESSES, NodeId, Routes, START, Sign};
 pub(crate) use routes::{MOST_OPS, Route};
 
 use super::Resident;
@@ -62,60 +62,97 @@ pub(crate) trait Reader {
 }
 
 /// What one block has done that has not been read yet.
-pub(crate) struct Journal(RefCell<Pages>);
+pub(crate) struct Journal {
+    /// Where each thread is in the tree, in whole warps.
+    places: Box<[Cell<NodeId>]>,
+    /// The edges that were taken lately, which spare a step the search of the tree.
+    signs: [Cell<Sign>; SIGNS],
+    warps: Box<[Warp]>,
+    addresses: RefCell<Box<[[HostAddresses; MOST_ACCESSES]]>>,
+    pages: RefCell<Pages>,
+}
+
+const SIGNS: usize = 1024;
 
 struct Pages {
     routes: Routes,
-    warps: Box<[Warp]>,
     /// Kept for its memory.
     convoys: Vec<Convoy>,
     reader: Box<dyn Reader>,
 }
 
-#[derive(Clone)]
+/// The lanes that have not ended, and those of them that are not at a barrier.
+#[derive(Clone, Default)]
 struct Warp {
-    places: [NodeId; WARP],
-    /// The lanes that have not ended, and those of them that are not at a barrier.
-    live: usize,
-    running: usize,
-    addresses: [HostAddresses; MOST_ACCESSES],
+    live: Cell<usize>,
+    running: Cell<usize>,
 }
 
 impl Journal {
     pub(crate) fn new(auditor: &dyn Auditor, threads: usize) -> Box<Self> {
-        let warp = Warp {
-            places: [START; WARP],
-            live: 0,
-            running: 0,
-            addresses: [[0; WARP]; MOST_ACCESSES],
-        };
-        Box::new(Self(RefCell::new(Pages {
-            routes: Routes::new(),
-            warps: vec![warp; threads.div_ceil(WARP)].into(),
-            convoys: Vec::new(),
-            reader: auditor.reader(),
-        })))
+        let warps = threads.div_ceil(WARP);
+        Box::new(Self {
+            places: vec![Cell::new(START); warps * WARP].into(),
+            signs: [const { Cell::new(Sign::BLANK) }; SIGNS],
+            warps: vec![Warp::default(); warps].into(),
+            addresses: RefCell::new(vec![[[0; WARP]; MOST_ACCESSES]; warps].into()),
+            pages: RefCell::new(Pages {
+                routes: Routes::new(),
+                convoys: Vec::new(),
+                reader: auditor.reader(),
+            }),
+        })
     }
 
     /// Something that a thread does on its way. `address` is 0 unless it is an access.
     #[inline(always)]
     pub(crate) fn step(&self, block: &Resident<'_>, thread: usize, op: Op, address: usize) {
-        if !self.0.borrow_mut().step_as_before(thread, op, address) {
-            self.step_otherwise(block, thread, op, address);
+        if let Some(place) = self.places.get(thread) {
+            let sign = self.sign(place.get(), op).get();
+            if sign.from == place.get() && sign.op == op {
+                return self.follow(thread, sign, address);
+            }
+        }
+        self.step_otherwise(block, thread, op, address);
+    }
+
+    /// Both ways of a condition have a sign of their own.
+    #[inline(always)]
+    fn sign(&self, from: NodeId, op: Op) -> &Cell<Sign> {
+        &self.signs[(2 * from as usize + op.deed.parity()) % SIGNS]
+    }
+
+    #[inline(always)]
+    fn follow(&self, thread: usize, sign: Sign, address: usize) {
+        self.places[thread].set(sign.to);
+        if address != 0 {
+            let rows = &mut self.addresses.borrow_mut()[thread / WARP];
+            rows[sign.accesses as usize % MOST_ACCESSES][thread % WARP] = address;
         }
     }
 
     #[inline(never)]
     fn step_otherwise(&self, block: &Resident<'_>, thread: usize, op: Op, address: usize) {
-        let pages = &mut *self.0.borrow_mut();
+        let (pages, place) = (&mut *self.pages.borrow_mut(), &self.places[thread]);
         if pages.routes.are_too_many() {
-            (0..pages.warps.len() * WARP).for_each(|thread| pages.pass(block, thread));
+            (0..self.places.len()).for_each(|thread| self.pass(pages, block, thread));
             pages.routes = Routes::new();
-        } else if pages.routes.is_full(pages.place(thread)) {
-            pages.pass(block, thread);
+            self.signs.iter().for_each(|sign| sign.set(Sign::BLANK));
+        } else if pages.routes.is_full(place.get()) {
+            self.pass(pages, block, thread);
         }
-        pages.routes.expect(pages.place(thread), op);
-        pages.step_as_before(thread, op, address);
+        let sign = pages.routes.edge(place.get(), op);
+        self.sign(sign.from, op).set(sign);
+        self.follow(thread, sign, address);
+    }
+
+    /// Hands over a thread's route so far, and starts it on another.
+    fn pass(&self, pages: &mut Pages, block: &Resident<'_>, thread: usize) {
+        let place = self.places[thread].replace(START);
+        if place != START {
+            let addresses = &self.addresses.borrow()[thread / WARP];
+            (pages.reader).pass(block, thread, pages.routes.to(place), addresses);
+        }
     }
 
     /// Anything that has no details.
@@ -144,88 +181,62 @@ impl Journal {
     }
 
     fn start(&self, block: &Resident<'_>) {
-        let (pages, threads) = (&mut *self.0.borrow_mut(), block.plan.block.volume());
-        for (warp, first) in pages.warps.iter_mut().zip((0..).step_by(WARP)) {
-            warp.live = WARP.min(threads - first);
-            warp.running = warp.live;
+        let threads = block.plan.block.volume();
+        for (warp, first) in self.warps.iter().zip((0..).step_by(WARP)) {
+            warp.live.set(WARP.min(threads - first));
+            warp.running.set(warp.live.get());
         }
-        pages.reader.start(block);
+        self.pages.borrow_mut().reader.start(block);
     }
 
     #[inline(never)]
     fn stop(&self, block: &Resident<'_>, thread: usize, for_good: bool) {
-        let mut pages = self.0.borrow_mut();
-        let warp = &mut pages.warps[thread / WARP];
-        warp.live -= usize::from(for_good);
-        warp.running -= 1;
-        if warp.running == 0 {
-            drop(pages);
+        let Warp { live, running } = &self.warps[thread / WARP];
+        live.set(live.get() - usize::from(for_good));
+        running.set(running.get() - 1);
+        if running.get() == 0 {
             self.settle(block, thread / WARP);
         }
     }
 
     #[inline(never)]
-    fn settle(&self, block: &Resident<'_>, number: usize) {
+    fn settle(&self, block: &Resident<'_>, warp: usize) {
         let Pages {
             routes,
-            warps,
             convoys,
             reader,
-        } = &mut *self.0.borrow_mut();
-        let Warp {
-            places, addresses, ..
-        } = &mut warps[number];
-        let mut left = !lanes_at(places, START);
+        } = &mut *self.pages.borrow_mut();
+        let (cells, addresses) = (
+            &self.places[warp * WARP..][..WARP],
+            &self.addresses.borrow()[warp],
+        );
+        let places = std::array::from_fn(|lane| cells[lane].replace(START));
+        let mut left = u32::MAX;
         while left != 0 {
             let place = places[left.trailing_zeros() as usize];
-            let (lanes, route) = (lanes_at(places, place), routes.to(place).clone());
-            convoys.push(Convoy { lanes, route });
+            let lanes = lanes_at(&places, place);
+            if place != START {
+                let route = Rc::clone(routes.to(place));
+                convoys.push(Convoy { lanes, route });
+            }
             left &= !lanes;
         }
-        reader.settle(block, number, Stage { convoys, addresses });
+        reader.settle(block, warp, Stage { convoys, addresses });
         convoys.clear();
-        *places = [START; WARP];
     }
 
     fn open_barrier(&self, spot: &'static Spot) {
-        let pages = &mut *self.0.borrow_mut();
-        pages.reader.open_barrier(spot);
-        for warp in &mut pages.warps {
-            warp.running = warp.live;
-        }
-    }
-}
-
-impl Pages {
-    fn place(&self, thread: usize) -> NodeId {
-        self.warps[thread / WARP].places[thread % WARP]
-    }
-
-    /// Takes the step if it is the one that was last taken from the thread's place.
-    #[inline(always)]
-    fn step_as_before(&mut self, thread: usize, op: Op, address: usize) -> bool {
-        let (warp, lane) = (&mut self.warps[thread / WARP], thread % WARP);
-        let sign = self.routes.sign_at(warp.places[lane]);
-        if sign.op != op {
-            return false;
-        }
-        warp.places[lane] = sign.to;
-        if address != 0 {
-            warp.addresses[sign.accesses as usize % MOST_ACCESSES][lane] = address;
-        }
-        true
-    }
-
-    fn pass(&mut self, block: &Resident<'_>, thread: usize) {
-        let warp = &mut self.warps[thread / WARP];
-        let place = std::mem::replace(&mut warp.places[thread % WARP], START);
-        if place != START {
-            (self.reader).pass(block, thread, self.routes.to(place), &warp.addresses);
+        self.pages.borrow_mut().reader.open_barrier(spot);
+        for warp in &self.warps {
+            warp.running.set(warp.live.get());
         }
     }
 }
 
 fn lanes_at(places: &[NodeId; WARP], place: NodeId) -> u32 {
+    if *places == [place; WARP] {
+        return u32::MAX;
+    }
     let mut lanes = 0;
     for (lane, &theirs) in places.iter().enumerate() {
         lanes |= u32::from(theirs == place) << lane;

@@ -13,6 +13,7 @@ pub(crate) const MOST_OPS: usize = 96;
 
 /// Past about this much the tree is begun anew.
 const MOST_BYTES: usize = 2 << 20;
+const NODE_BYTES: usize = size_of::<(Node, (NodeId, Op), NodeId)>();
 
 pub(crate) struct Route {
     pub ops: Box<[Op]>,
@@ -24,27 +25,37 @@ pub(super) type NodeId = u32;
 
 pub(super) const START: NodeId = 0;
 
-/// Where the last thread went from a node.
+/// An edge of the tree.
 #[derive(Clone, Copy)]
 pub(super) struct Sign {
     pub op: Op,
+    pub from: NodeId,
     pub to: NodeId,
-    /// On the way to the node that the sign stands at.
-    pub accesses: u32,
+    /// On the way to the node that it leaves.
+    pub accesses: u8,
+}
+
+impl Sign {
+    pub const BLANK: Self = Self {
+        op: Op::NONE,
+        from: START,
+        to: START,
+        accesses: 0,
+    };
 }
 
 struct Node {
     parent: NodeId,
     op: Op,
+    /// Each is counted from the start.
     ops: u8,
     branches: u8,
+    accesses: u8,
     /// Once it has been asked for.
     route: Option<Rc<Route>>,
 }
 
 pub(super) struct Routes {
-    /// By node.
-    signs: Vec<Sign>,
     nodes: Vec<Node>,
     children: FxHashMap<(NodeId, Op), NodeId>,
     bytes: usize,
@@ -53,12 +64,12 @@ pub(super) struct Routes {
 impl Routes {
     pub fn new() -> Self {
         Self {
-            signs: vec![Sign::blank(0)],
             nodes: vec![Node {
                 parent: START,
                 op: Op::NONE,
                 ops: 0,
                 branches: 0,
+                accesses: 0,
                 route: None,
             }],
             children: FxHashMap::default(),
@@ -66,75 +77,60 @@ impl Routes {
         }
     }
 
-    #[inline(always)]
-    pub fn sign_at(&self, node: NodeId) -> &Sign {
-        &self.signs[node as usize]
-    }
-
     pub fn are_too_many(&self) -> bool {
         self.bytes > MOST_BYTES
     }
 
     pub fn is_full(&self, node: NodeId) -> bool {
-        let Node { ops, branches, .. } = self.nodes[node as usize];
-        usize::from(ops) == MOST_OPS
-            || branches == MOST_BRANCHES
-            || self.sign_at(node).accesses as usize == MOST_ACCESSES
+        let node = &self.nodes[node as usize];
+        usize::from(node.ops) == MOST_OPS
+            || node.branches == MOST_BRANCHES
+            || usize::from(node.accesses) == MOST_ACCESSES
     }
 
-    /// Points the sign at a node that is not full to `op`.
-    pub fn expect(&mut self, from: NodeId, op: Op) {
-        let to = match self.children.get(&(from, op)) {
-            Some(&child) => child,
-            None => self.add(from, op),
-        };
-        let sign = &mut self.signs[from as usize];
-        (sign.op, sign.to) = (op, to);
-    }
-
-    #[cold]
-    fn add(&mut self, parent: NodeId, op: Op) -> NodeId {
-        let (id, &Node { ops, branches, .. }) =
-            (self.nodes.len() as NodeId, &self.nodes[parent as usize]);
-        let accesses = self.sign_at(parent).accesses + u32::from(op.deed.is_access());
-        self.signs.push(Sign::blank(accesses));
-        self.nodes.push(Node {
-            parent,
-            op,
-            ops: ops + 1,
-            branches: branches + u8::from(op.deed.act() == Act::Branch),
-            route: None,
+    /// The edge for `op` from a node that is not full.
+    pub fn edge(&mut self, from: NodeId, op: Op) -> Sign {
+        let Node {
+            ops,
+            branches,
+            accesses,
+            ..
+        } = self.nodes[from as usize];
+        let to = *self.children.entry((from, op)).or_insert_with(|| {
+            self.bytes += NODE_BYTES;
+            self.nodes.push(Node {
+                parent: from,
+                op,
+                ops: ops + 1,
+                branches: branches + u8::from(op.deed.act() == Act::Branch),
+                accesses: accesses + u8::from(op.deed.is_access()),
+                route: None,
+            });
+            (self.nodes.len() - 1) as NodeId
         });
-        self.children.insert((parent, op), id);
-        self.bytes += size_of::<(Sign, Node, (NodeId, Op), NodeId)>();
-        id
+        Sign {
+            op,
+            from,
+            to,
+            accesses,
+        }
     }
 
     /// The route from the start to a node.
     pub fn to(&mut self, end: NodeId) -> &Rc<Route> {
-        let route = self.nodes[end as usize].route.take().unwrap_or_else(|| {
-            let (mut ops, mut at) = (Vec::new(), end);
-            while at != START {
-                ops.push(self.nodes[at as usize].op);
-                at = self.nodes[at as usize].parent;
-            }
-            self.bytes += size_of_val(&ops[..]);
+        let end = end as usize;
+        let route = self.nodes[end].route.take().unwrap_or_else(|| {
+            let last = &self.nodes[end];
+            let way_back =
+                std::iter::successors(Some(last), |node| self.nodes.get(node.parent as usize));
+            let mut ops: Box<[Op]> = way_back.take(last.ops.into()).map(|node| node.op).collect();
             ops.reverse();
+            self.bytes += size_of_val(&*ops);
             Rc::new(Route {
-                ops: ops.into(),
-                accesses: self.signs[end as usize].accesses as usize,
+                ops,
+                accesses: last.accesses.into(),
             })
         });
-        self.nodes[end as usize].route.insert(route)
-    }
-}
-
-impl Sign {
-    fn blank(accesses: u32) -> Self {
-        Self {
-            op: Op::NONE,
-            to: START,
-            accesses,
-        }
+        self.nodes[end].route.insert(route)
     }
 }
