@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use crate::description::Answer;
 use crate::engine::means::UsesAnything;
-use crate::engine::{Device, DeviceCall, Summary, Survey, WhyNot};
+use crate::engine::{Device, DeviceCall, Receiving, Summary, Survey, WhyNot};
 use crate::lanes::{AnyBlock, Entry, LanesBody, LanesForm, NoLanes};
 use crate::threads::{Cx, Recursive, ThreadsBody};
 
@@ -86,6 +86,8 @@ impl<B: ThreadsBody> DeviceCall<B> {
 }
 
 impl<Args, Threads, S: Summary, Lanes> Summary for Forms<Args, Threads, S, Lanes> {
+    const RECEIVING: Receiving = S::RECEIVING;
+
     #[inline(always)]
     fn add_to(survey: &mut Survey) {
         S::add_to(survey);

@@ -29,6 +29,7 @@ pub use builtins::*;
 pub use card::{Card, LimitedBy, Occupancy, RegisterAllocation};
 pub use diagnostic::{Error, Finding, FindingKind, Site};
 pub use dim3::Dim3;
+pub use engine::{AtomicAdd, AtomicInteger, AtomicNumber};
 pub use gpu::{Engine, Gpu};
 #[cfg(feature = "half")]
 pub use half::{bf16, f16};
@@ -45,27 +46,32 @@ pub use schedule::{Placement, Schedule, Timeline, Workload};
 pub mod __private {
     pub use kernel_macros::launch as expand_launch;
 
+    pub use crate::__dbg as dbg;
     pub use crate::description::{Answer, CapturesOnlySlots, Facts, Field, Form, Record, tree};
     pub use crate::description::{Derefs, DeviceEnum, Enumeration, NoDeref, Variant, Variants};
     pub use crate::device_function::{DeviceBody, Forms};
     pub use crate::diagnostic::{FindingKind, Location, Source, Spot};
     pub use crate::dim3::Dim3;
-    pub use crate::engine::Described;
     pub use crate::engine::means::*;
+    pub use crate::engine::stack::{array_in_closure, fits_in_closure};
     pub use crate::engine::warp::{Shuffle, Vote};
     pub use crate::engine::{
         CallSlot, Called, Device, LocalSlot, Probe, Request, SharedSlot, Summary, WhyNot, never,
     };
+    pub use crate::engine::{Construct, Described, InPlace, OnElement, OnlyOnThreads, PlainCall};
     pub use crate::kernel::limits::{Held, Known, read, read_size, refuse, rules};
     pub use crate::kernel::{
-        Definition, Kinds, Launched, Mut, Options, Pair, Ref, StartKernelsWithTheLaunchMacro,
-        check_element, check_value,
+        Definition, Kinds, Launched, Mut, Options, Pair, Ref, Start,
+        StartKernelsWithTheLaunchMacro, check_element, check_value,
     };
     pub use crate::launch::{LaunchCall, launch};
-    pub use crate::memory::{Asked, TypeSlot};
+    pub use crate::memory::{
+        __key, Asked, FieldSlot, KeySlot, Stored, Table, TypeSlot, Whole, lend,
+    };
     pub use crate::memory::{Bounds, Lend, ReadOnly, Sequence, Untyped, View, Writable, pass};
-    pub use crate::memory::{Data, DeviceCopy, Layout, ReadArg, WriteArg, assert_castable};
+    pub use crate::memory::{Data, DeviceCopy, Layout, ReadArg, WriteArg, assert_plain};
     pub use crate::threads::{Cx, Recursive, Wanted, run_plain, run_suspending, swap};
+    pub use crate::threads::{Temporary, WrittenBack, closure_step};
 
     /// The built-ins, for a body that doesn't import them.
     pub mod builtins {
@@ -93,20 +99,17 @@ pub mod __private {
 
     /// The traits whose methods a body calls, by no name that could hide one of the user's.
     pub mod body_methods {
-        /// Does nothing. rustc offers it for C's math functions, where it would offer `rsqrtf` for `sqrtf`.
-        #[doc(alias(
-            "sqrtf", "expf", "logf", "powf", "sinf", "cosf", "tanhf", "fabsf", "fmaxf", "fminf",
-            "fmaf"
-        ))]
-        pub fn write_math_as_in_rust_like_x_dot_sqrt() {}
-
+        pub use crate::builtins::hints::*;
         pub use crate::description::{WithEquality as _, WithoutEquality as _};
         pub use crate::engine::{DeviceResult as _, PlainResult as _, UnpinResult as _};
         pub use crate::lanes::Unproved as _;
         pub use crate::memory::{
             AnyIndex as _, AskAny as _, AskEnum as _, AskNumber as _, AskStored as _,
         };
-        pub use crate::threads::ElementMethods as _;
+        pub use crate::memory::{
+            AnyKey as _, NotStored as _, OtherTable as _, PlainFields as _, PlainReference as _,
+        };
+        pub use crate::threads::{ElementMethods as _, KeyToRead as _, OwnIndexer as _};
     }
 
     /// The traits whose methods `launch!` calls, by no name that could hide one of the user's.

@@ -52,7 +52,9 @@ pub use kernel_macros::kernel;
 /// Lets a function use the built-ins and writable memory, so that kernels can call it.
 ///
 /// It may be generic, return a value, call other device functions, declare static shared memory,
-/// and stand in an `impl` block. Recursion needs `#[device(recursive)]`.
+/// and stand in an `impl` block. Recursion needs `#[device(recursive)]`. `#[device(in_place)]` makes
+/// a method's `&self` or `&mut self` a view, like any other reference parameter, so that it can pass
+/// an element of global or shared memory on; an atomic on a field of `self` does the same.
 ///
 /// ```
 /// use kernel_runtime::prelude::*;
@@ -179,5 +181,25 @@ pub use kernel_macros::DeviceEnum;
 macro_rules! launch {
     ($($launch:tt)*) => {
         $crate::__private::expand_launch!([$crate::__private] $($launch)*)
+    };
+}
+
+/// `dbg!` in a body, with the place and the text of each argument as the user wrote them.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __dbg {
+    ($place:literal) => {
+        ::std::eprintln!("[{}]", $place)
+    };
+    ($place:literal, $text:literal => $value:expr) => {
+        match $value {
+            value => {
+                ::std::eprintln!("[{}] {} = {:#?}", $place, $text, &value);
+                value
+            }
+        }
+    };
+    ($place:literal, $($text:literal => $value:expr),+) => {
+        ($($crate::__dbg!($place, $text => $value),)+)
     };
 }

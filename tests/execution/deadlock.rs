@@ -180,6 +180,18 @@ fn a_time_limit_ends_loops_recursions_and_grids() {
         match way {
             0 => forever(out),
             1 => *out = paths(60),
+            3 => {
+                *out = (0u64..)
+                    .find(|&step| std::hint::black_box(step) == u64::MAX)
+                    .unwrap()
+            }
+            4 => {
+                let spin: fn(u64) -> u64 = |first| {
+                    while std::hint::black_box(first) == 0 {}
+                    first
+                };
+                *out = spin(*out);
+            }
             _ => {}
         }
     }
@@ -187,6 +199,10 @@ fn a_time_limit_ends_loops_recursions_and_grids() {
         let error = fails_on_both(|| launch!(slow<<<1, 1>>>(0, &mut 0)));
         assert_eq!(error.kind(), Timeout);
         assert_says(&error, &["time limit of 30ms"]);
+        for in_closure in [3, 4] {
+            let error = fails_on_both(|| launch!(slow<<<1, 1>>>(in_closure, &mut 0)));
+            assert_says(&error, &["time limit of 30ms", "black_box"]);
+        }
         assert_eq!(
             fails_on_both(|| launch!(slow<<<1, 1>>>(1, &mut 0))).kind(),
             Timeout

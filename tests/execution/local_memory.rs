@@ -95,3 +95,31 @@ fn recursion_goes_deep_and_then_is_an_error() {
         assert_eq!(error.kind(), OutOfResources);
     });
 }
+
+#[test]
+fn arrays_in_plain_functions_and_closures_have_room() {
+    fn plain(first: u32) -> u32 {
+        std::hint::black_box([first; 4 * WORDS])[WORDS]
+    }
+    #[kernel]
+    fn hidden(out: &mut [u32]) {
+        let in_closure = |first| std::hint::black_box([first; WORDS])[7];
+        out[blockIdx.x] = plain(1) + in_closure(2);
+    }
+    on_small_stacks(|| {
+        assert_eq!(
+            on_both([0; 4], |out| launch!(hidden<<<4, 1>>>(out))),
+            [3; 4]
+        )
+    });
+}
+
+#[test]
+fn a_temporary_counts_as_local_memory() {
+    #[kernel]
+    fn greedy(out: &mut u32) {
+        *out = std::hint::black_box([*out; 1 << 28])[threadIdx.x];
+    }
+    let error = fails_on_both(|| launch!(greedy<<<1, 1>>>(&mut 0)));
+    assert_eq!(error.kind(), OutOfResources);
+}

@@ -11,6 +11,8 @@ mod engines;
 mod buffers;
 mod device_functions;
 mod macros;
+mod methods;
+mod operators;
 mod other_crates;
 mod rust;
 mod types;

@@ -251,9 +251,9 @@ pub(crate) fn callee(expr: &Expr) -> Callee {
         [_, name] if on_number && (numeric || name == "from" || name == "from_bits") => {
             Callee::Numeric
         }
-        ["rsqrtf" | "erff" | "size_of" | "align_of"] | [.., "mem", "size_of" | "align_of"] => {
-            Callee::Numeric
-        }
+        ["rsqrtf" | "erff" | "size_of" | "align_of"]
+        | [.., "mem", "size_of" | "align_of"]
+        | [.., "__private", "__key"] => Callee::Numeric,
         [name] if name.strip_prefix("make_").is_some_and(is_vector_name) => Callee::Vector,
         [name, "new"] if is_vector_name(name) => Callee::Vector,
         [.., "mem", "swap"] => Callee::Swap,

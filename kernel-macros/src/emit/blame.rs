@@ -3,7 +3,10 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 
+use crate::analysis::known;
+use crate::runtime_path::Runtime;
 use crate::syntax::Extent;
+use crate::syntax::function::innermost_element;
 
 impl Extent {
     /// `&code`, with this extent.
@@ -20,4 +23,15 @@ pub(crate) fn panic_if_refused(refusal: TokenStream, blamed: Extent) -> TokenStr
     let arguments = quote!("{}", __why);
     let arguments = quote_spanned!(blamed.last=> (#arguments));
     quote!(if let ::core::option::Option::Some(__why) = #refusal.get() { #name #arguments })
+}
+
+/// `memory`, which holds `ty`. If that is not `DeviceCopy` it is one error there, and has no type.
+pub(super) fn if_stored(ty: &syn::Type, memory: &TokenStream, rt: &Runtime) -> TokenStream {
+    let element = innermost_element(ty);
+    if known::primitive(element).is_some() {
+        return memory.clone();
+    }
+    let span = Span::mixed_site().located_at(Extent::of(element).last);
+    let rt = rt.at(span);
+    quote_spanned!(span=> #rt::Stored::<#element>::NEW.__checked().pass(#memory))
 }

@@ -4,13 +4,19 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
-use syn::{Error, Ident, Lifetime, ReceiverKind, ReturnType, Type, parse_quote};
+use syn::visit_mut::VisitMut;
+use syn::{
+    Error, Ident, Lifetime, ReceiverKind, ReturnType, Type, parse_quote, parse_quote_spanned,
+};
 
+use super::blame::if_stored;
 use super::description;
+use super::kernel::NameElided;
 use super::spots::Spots;
 use super::threads::{self, ThreadsForm};
 use crate::runtime_path::Runtime;
 use crate::syntax::device::DeviceFunction;
+use crate::syntax::function::innermost_element;
 use crate::syntax::{Function, ParamKind, mentions};
 
 pub(crate) fn device(attribute: TokenStream, item: TokenStream, rt: &Runtime) -> TokenStream {
@@ -33,7 +39,8 @@ pub(crate) fn device(attribute: TokenStream, item: TokenStream, rt: &Runtime) ->
         .any(|attr| attr.path().is_ident("inline"));
     let inline = (!has_inline).then(|| quote!(#[inline]));
     let lints = super::lints::allowed_in_bodies();
-    quote!(#inline #lints #header { #body })
+    let body = quote_spanned!(device.function.name.span()=> { #body });
+    quote!(#inline #lints #header #body)
 }
 
 fn view_lifetime() -> Lifetime {
@@ -80,7 +87,11 @@ fn header(device: &DeviceFunction, rt: &Runtime) -> TokenStream {
     if let Some(receiver) = &mut receiver {
         receiver.mutability = None;
     }
-    let output = output_type(function);
+    let mut output = output_type(function);
+    if device.returns_a_view() {
+        // `check` refuses it, and a missing lifetime would be a second error.
+        NameElided::to("'static").visit_type_mut(&mut output);
+    }
     let body = if device.recursive {
         // The box holds the arguments, so they must all outlive it.
         let types: Vec<_> = generics
@@ -115,7 +126,9 @@ fn header(device: &DeviceFunction, rt: &Runtime) -> TokenStream {
             }
         });
     let (receiver, where_clause) = (receiver.iter(), &generics.where_clause);
+    // The lint on dead code skips a signature that starts or ends in a macro.
     let fn_token = quote_spanned!(name.span()=> fn);
+    let where_clause = super::kernel::ending_at(where_clause.as_ref(), name.span());
     quote!(#(#attrs)* #vis #fn_token #name #generics(#(#receiver,)* #(#params),*) -> #rt::Device<#body> #where_clause)
 }
 
@@ -141,10 +154,11 @@ fn body(device: &DeviceFunction, rt: &Runtime) -> syn::Result<TokenStream> {
         polls,
         mut summary,
         slots,
+        for_lanes,
         ..
     } = threads::form(function, rt, &mut spots)?;
     let description = description::summary(&description::form(function, rt, &mut spots, slots), rt);
-    let lanes = super::lanes::form(function, rt, &mut spots);
+    let lanes = super::lanes::form(&for_lanes.source(function, rt), rt, &mut spots);
     let with_lanes = lanes.passed_to(
         &quote!(device_levels),
         &quote_spanned!(Span::mixed_site()=> forms.arguments()),
@@ -155,19 +169,36 @@ fn body(device: &DeviceFunction, rt: &Runtime) -> syn::Result<TokenStream> {
         |lanes| quote_spanned!(Span::mixed_site()=> { let lanes = #lanes; forms.with_lanes(lanes) }),
     );
     let lanes_preamble = (!device.recursive).then_some(lanes.preamble);
-    summary.splice(..0, (!device.recursive).then_some(lanes.summary));
+    summary.extend((!device.recursive).then_some(lanes.summary));
     let (table, items, cx) = (spots.into_table(rt), &function.items, threads::cx());
-    let receiver = function
-        .receiver
-        .iter()
-        .map(|receiver| receiver.self_token.to_token_stream());
+    let receiver = function.receiver.iter().map(|receiver| {
+        let name = receiver.self_token;
+        if function.self_is_view {
+            if_stored(&parse_quote_spanned!(name.span=> Self), &quote!(#name), rt)
+        } else {
+            quote!(#name)
+        }
+    });
     let params = function
         .params
         .iter()
         .zip(outer_names(function))
         .map(|(param, name)| match param.kind {
             ParamKind::Value => quote!(#name),
-            _ => quote!(#rt::Lend::lend(#name)),
+            _ => {
+                // Each parameter of a refused type gets the same error, so rustc shows one.
+                let element = |ty: &Type| innermost_element(ty).to_token_stream().to_string();
+                let mut views = function
+                    .params
+                    .iter()
+                    .filter(|it| it.kind != ParamKind::Value);
+                let first = views.find(|it| element(&it.ty) == element(&param.ty));
+                if_stored(
+                    &first.unwrap_or(param).ty,
+                    &quote!(#rt::Lend::lend(#name)),
+                    rt,
+                )
+            }
         });
     let arguments = receiver.chain(params);
     let arguments = quote!((#(#arguments,)*));

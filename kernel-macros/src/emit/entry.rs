@@ -29,12 +29,13 @@ fn closure(function: &Function, rt: &Runtime) -> syn::Result<TokenStream> {
         polls,
         summary,
         slots,
+        for_lanes,
     } = threads::form(function, rt, &mut spots)?;
     let (facts, description) = (
         description::facts(),
         description::form(function, rt, &mut spots, slots),
     );
-    let lanes = lanes::form(function, rt, &mut spots);
+    let lanes = lanes::form(&for_lanes.source(function, rt), rt, &mut spots);
     let on_lanes = lanes
         .passed_to(
             &quote!(run_lanes),
@@ -67,8 +68,8 @@ fn closure(function: &Function, rt: &Runtime) -> syn::Result<TokenStream> {
                 #[allow(unused_variables)]
                 #rt::Request::Lanes(plan, args) => #on_lanes,
                 #rt::Request::Survey(survey) => {
-                    survey.include(#lanes_summary);
                     #(survey.include(#summary);)*
+                    survey.include(#lanes_summary);
                     #polls
                     ::core::result::Result::Ok(())
                 }

@@ -1,13 +1,18 @@
 //! The `fn` item that stands for a kernel, which returns the kernel's definition.
 
+use std::collections::HashSet;
+
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{quote, quote_spanned};
 use syn::parse::{ParseStream, Parser};
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
-use syn::{AttrStyle, Attribute, Error, Generics, Lifetime, Token, Visibility, parse_quote};
+use syn::{
+    AttrStyle, Attribute, Error, Generics, Lifetime, Token, Visibility, WhereClause, parse_quote,
+};
 
 use super::options::Emitter;
+use crate::analysis::known;
 use crate::runtime_path::Runtime;
 use crate::source_file;
 use crate::syntax::function::innermost_element;
@@ -47,18 +52,31 @@ fn shell(options: &Options, function: &Function, rt: &Runtime) -> TokenStream {
         style: AttrStyle::Outer,
         ..attr.clone()
     });
-    let mut lifetimes = NameElided { any: false };
+    let mut lifetimes = NameElided::to("'__launch");
     let params: Vec<_> = function
         .params
         .iter()
         .map(|param| param_type(param, &mut lifetimes, rt))
         .collect();
     let mut generics = function.generics.clone();
-    if lifetimes.any {
-        let lifetime = NameElided::lifetime();
+    // A path may hide a lifetime, which the return type then takes from the shell's parameter.
+    let may_hide_one =
+        |param: &Param| param.kind == ParamKind::Value && known::primitive(&param.ty).is_none();
+    let (lifetime, mut start) = (
+        &lifetimes.lifetime,
+        quote!(#rt::StartKernelsWithTheLaunchMacro),
+    );
+    if lifetimes.any || function.params.iter().any(may_hide_one) {
         generics.params.insert(0, parse_quote!(#lifetime));
+        // The bound makes it a parameter of the kernel, not of each call of the shell.
+        generics
+            .make_where_clause()
+            .predicates
+            .push(parse_quote!(#lifetime: #lifetime));
+        start = quote!(#rt::Start<#lifetime>);
     }
-    let where_clause = &generics.where_clause;
+    let where_clause = ending_at(generics.where_clause.as_ref(), name.span());
+    let fn_token = quote_spanned!(name.span()=> fn);
 
     let emitter = Emitter {
         options,
@@ -67,10 +85,12 @@ fn shell(options: &Options, function: &Function, rt: &Runtime) -> TokenStream {
     };
     let (rules, value) = (emitter.rules(), emitter.value());
     let (checks, static_shared_check) = (emitter.checks(), emitter.static_shared_check());
+    let mut checked = HashSet::new();
     let param_checks = function
         .params
         .iter()
-        .filter_map(|param| param_check(param, &emitter));
+        .filter_map(|param| param_check(param, &emitter))
+        .filter(|check| checked.insert(check.to_string()));
     let definition =
         quote!(#rt::Definition<(#(#params,)*), (#rules, [(); { #(#param_checks)* 0 }])>);
     let unraw = |name: &Ident| syn::ext::IdentExt::unraw(name).to_string();
@@ -84,21 +104,24 @@ fn shell(options: &Options, function: &Function, rt: &Runtime) -> TokenStream {
 
     let lints = super::lints::allowed_in_bodies();
 
-    quote! {
-        #lints
-        #(#attrs)*
-        #vis fn #name #generics(
-            _: #rt::StartKernelsWithTheLaunchMacro,
-        ) -> #definition #where_clause {
-            #checks
-            // The items of the body have a block of their own, so that they hide no name in an option.
-            <#definition>::new(#text, &[#(#names),*], #location, #value, {
-                #(#items)*
-                #static_shared_check
-                #entry
-            })
-        }
-    }
+    let body = quote! {
+        #checks
+        // The items of the body have a block of their own, so that they hide no name in an option.
+        <#definition>::new(#text, &[#(#names),*], #location, #value, {
+            #(#items)*
+            #static_shared_check
+            #entry
+        })
+    };
+    let body = quote_spanned!(name.span()=> { #body });
+    quote!(#lints #(#attrs)* #vis #fn_token #name #generics(_: #start) -> #definition #where_clause #body)
+}
+
+/// A `where` clause, empty if need be, whose last token is the user's. The lint on dead code skips
+/// a signature that starts or ends in a macro.
+pub(super) fn ending_at(clause: Option<&WhereClause>, span: Span) -> TokenStream {
+    let predicates = clause.iter().flat_map(|clause| &clause.predicates);
+    quote_spanned!(span=> where #(#predicates,)*)
 }
 
 fn param_type(param: &Param, lifetimes: &mut NameElided, rt: &Runtime) -> TokenStream {
@@ -126,20 +149,24 @@ fn param_check(param: &Param, emitter: &Emitter) -> Option<TokenStream> {
 }
 
 /// Names the lifetimes that a parameter's type leaves out, as a return type can't.
-struct NameElided {
+pub(super) struct NameElided {
+    lifetime: Lifetime,
     any: bool,
 }
 
 impl NameElided {
-    fn lifetime() -> Lifetime {
-        Lifetime::new("'__launch", Span::call_site())
+    pub(super) fn to(name: &str) -> Self {
+        Self {
+            lifetime: Lifetime::new(name, Span::call_site()),
+            any: false,
+        }
     }
 }
 
 impl VisitMut for NameElided {
     fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
         if lifetime.ident == "_" {
-            (*lifetime, self.any) = (Self::lifetime(), true);
+            (*lifetime, self.any) = (self.lifetime.clone(), true);
         }
     }
 

@@ -56,7 +56,7 @@ impl Emitter<'_> {
         let Self { options, rt, .. } = *self;
         let concrete = |value: &&Expr| !self.is_generic(value);
         let arch = options.arch.as_ref().filter(concrete).map(|arch| {
-            let arch = as_text(arch);
+            let arch = self.as_text(arch);
             quote!(#rt::rules::arch(#arch))
         });
         let with_digits = |threads| quote!({ #threads }, { #rt::rules::high(#threads) }, { #rt::rules::low(#threads) });
@@ -110,7 +110,7 @@ impl Emitter<'_> {
             Some(self.check(quote!(#rt::refuse::#refuse(#known, #context)), value))
         });
         let arch = options.arch.iter().map(|arch| {
-            let text = as_text(arch);
+            let text = self.as_text(arch);
             self.check(quote!(#rt::refuse::arch_option(#text)), arch)
         });
         arch.chain(sizes).collect()
@@ -153,27 +153,37 @@ impl Emitter<'_> {
         let rt = self.rt;
         value.map_or(quote!(#rt::Known::Unknown), |value| {
             let borrowed = Extent::of(value).borrow(value);
-            quote!(#rt::read_size(#borrowed))
+            let known = quote!(#rt::read_size(#borrowed));
+            if self.is_generic(value) {
+                return known;
+            }
+            // In an item of its own every copy gets the same error, so that rustc shows one.
+            quote!(({ const __SIZE: #rt::Known = #known; __SIZE }))
         })
     }
 
     /// An `Option<Card>`.
     fn arch(&self) -> TokenStream {
         let rt = self.rt;
-        let arch = self.options.arch.as_ref().map(as_text);
+        let arch = self.options.arch.as_ref().map(|arch| self.as_text(arch));
         arch.map_or(
             quote!(::core::option::Option::None),
             |arch| quote!(#rt::refuse::capability(#arch)),
         )
     }
-}
 
-/// Gives every copy of `value` the same error if it is no `&str`, so that rustc shows one.
-fn as_text(value: &Expr) -> TokenStream {
-    quote!({
-        let __text: &::core::primitive::str = #value;
-        __text
-    })
+    /// Gives every copy of `value` the same error if it is no `&str`, so that rustc shows one.
+    fn as_text(&self, value: &Expr) -> TokenStream {
+        let binding = if self.is_generic(value) {
+            quote!(let __text)
+        } else {
+            quote!(#[allow(non_upper_case_globals)] const __text)
+        };
+        quote!({
+            #binding: &::core::primitive::str = #value;
+            __text
+        })
+    }
 }
 
 /// Whether a declaration is always compiled, with a type that means the same at the top of the

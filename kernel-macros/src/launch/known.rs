@@ -10,7 +10,7 @@ use syn::{
 };
 
 use super::scope;
-use crate::syntax::{unwrapped, unwrapped_type};
+use crate::syntax::{mentions, unwrapped, unwrapped_type};
 
 const INTEGER_TYPES: [&str; 12] = [
     "i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16", "u32", "u64", "u128", "usize",
@@ -78,6 +78,11 @@ impl Rewriter<'_> {
             }
             Expr::Path(path) => self.path(path),
             Expr::Const(block) => {
+                if mentions(quote!(#block), |name| {
+                    is_constant_name(name) && scope::may_be_guarded(name)
+                }) {
+                    return None;
+                }
                 self.when = When::Built;
                 Some(self.read(&quote!(#block)))
             }
@@ -179,7 +184,7 @@ impl Rewriter<'_> {
                 .segments
                 .iter()
                 .all(|segment| segment.arguments.is_none());
-        if !is_plain || !is_constant_name(name) {
+        if !is_plain || !is_constant_name(name) || scope::may_be_guarded(name) {
             return None;
         }
         if path.get_ident().is_none() {

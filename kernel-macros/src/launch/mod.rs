@@ -4,7 +4,7 @@ mod arguments;
 mod checks;
 mod known;
 mod parse;
-pub(crate) mod scope;
+mod scope;
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};

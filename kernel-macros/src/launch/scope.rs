@@ -10,7 +10,7 @@ use std::rc::Rc;
 
 use proc_macro2::Ident;
 
-use crate::source_file::SourceFile;
+use crate::source_file::{SourceFile, tokens};
 
 /// Whether the item that `name` stands in declares or imports that name, or is a macro, which may
 /// be used in such an item.
@@ -22,6 +22,37 @@ pub(super) fn may_be_local(name: &Ident) -> bool {
 pub(super) fn may_be_static(name: &Ident) -> bool {
     SourceFile::around(name.span())
         .is_some_and(|file| Outline::of(&file.text).statics.contains(&name.to_string()))
+}
+
+/// Whether a condition before this constant may keep the launch from ever running with it, as in
+/// `if N > 0 { .. }`.
+pub(super) fn may_be_guarded(name: &Ident) -> bool {
+    SourceFile::around(name.span()).is_some_and(|file| is_guarded(&file, &name.to_string()))
+}
+
+fn is_guarded(file: &SourceFile, name: &str) -> bool {
+    let start = Outline::of(&file.text).item_at(file.offset).start;
+    let before: Vec<_> = tokens(&file.text[start..file.offset])
+        .map(|(_, token)| token)
+        .collect();
+    let is_variable = |word: &&str| {
+        word.starts_with(char::is_lowercase) && !["true", "false", "const"].contains(word)
+    };
+    (0..before.len())
+        .filter(|&at| ["if", "match", "while", "for"].contains(&before[at]))
+        .filter_map(|at| {
+            let rest = &before[at + 1..];
+            // The braces of `const { .. }` don't end it.
+            let end =
+                (0..rest.len()).find(|&at| rest[at] == "{" && !rest[..at].ends_with(&["const"]))?;
+            Some(&rest[..end])
+        })
+        .filter(|condition| !condition.contains(&"launch"))
+        .any(|condition| {
+            condition.contains(&name)
+                || condition.contains(&"cfg")
+                || !condition.iter().any(is_variable)
+        })
 }
 
 fn is_hidden(file: &SourceFile, name: &str) -> bool {
@@ -93,64 +124,6 @@ impl Outline {
     }
 }
 
-/// The words and symbols of Rust source with their offsets, without comments and quoted text.
-pub(crate) fn tokens(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let mut rest = text;
-    std::iter::from_fn(move || {
-        loop {
-            rest = rest.trim_start();
-            let offset = text.len() - rest.len();
-            if let Some(after) = after_comment(rest).or_else(|| after_quoted(rest)) {
-                rest = after;
-                continue;
-            }
-            let word = rest
-                .find(|c: char| !c.is_alphanumeric() && c != '_')
-                .unwrap_or(rest.len());
-            let token;
-            (token, rest) = rest.split_at(word.max(rest.chars().next()?.len_utf8()));
-            return Some((offset, token));
-        }
-    })
-}
-
-fn after_comment(text: &str) -> Option<&str> {
-    if text.starts_with("//") {
-        return Some(text.split_once('\n').map_or("", |(_, after)| after));
-    }
-    let mut rest = text.strip_prefix("/*")?;
-    let mut depth = 1;
-    while depth > 0 {
-        let (inside, _) = rest.split_once("*/")?;
-        let opening = inside.find("/*");
-        depth += if opening.is_some() { 1 } else { -1 };
-        rest = &rest[opening.unwrap_or(inside.len()) + 2..];
-    }
-    Some(rest)
-}
-
-fn after_quoted(text: &str) -> Option<&str> {
-    let text = text.strip_prefix(['b', 'c']).unwrap_or(text);
-    if let Some(raw) = text.strip_prefix('r') {
-        let quoted = raw.trim_start_matches('#');
-        let inside = quoted.strip_prefix('"')?;
-        let closing = format!("\"{}", &raw[..raw.len() - quoted.len()]);
-        return Some(inside.split_once(&closing)?.1);
-    }
-    let mut chars = text.chars();
-    let quote = chars.next().filter(|c| matches!(c, '"' | '\''))?;
-    let is_lifetime =
-        quote == '\'' && !text[1..].starts_with('\\') && chars.clone().nth(1) != Some('\'');
-    while !is_lifetime && let Some(c) = chars.next() {
-        if c == quote {
-            return Some(chars.as_str());
-        } else if c == '\\' {
-            chars.next();
-        }
-    }
-    None
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -180,6 +153,36 @@ mod tests {
                 HERE }"##,
         ] {
             assert!(hidden(text), "{text}");
+        }
+    }
+
+    #[test]
+    fn finds_a_condition_that_may_rule_the_launch_out() {
+        let guarded = |text: &str| {
+            let offset = text.find("HERE").unwrap();
+            is_guarded(
+                &SourceFile {
+                    text: text.to_owned(),
+                    offset,
+                },
+                "N",
+            )
+        };
+        for text in [
+            "fn f() { if N > 0 && ready { HERE } }",
+            "fn f() { if N == 0 { return; } HERE }",
+            "fn f() { if const { M > 0 } { HERE } }",
+            "fn f() { for _ in 0..N { HERE } }",
+            "fn f() { if cfg!(test) { HERE } }",
+        ] {
+            assert!(guarded(text), "{text}");
+        }
+        for text in [
+            "fn f() { if ready { HERE } }",
+            "fn g() { if N > 0 {} } fn f() { HERE; if N > 0 {} }",
+            "fn f() { if launch!(k<<<N, 1>>>()).is_ok() { HERE } }",
+        ] {
+            assert!(!guarded(text), "{text}");
         }
     }
 

@@ -3,9 +3,10 @@
 use proc_macro2::{TokenStream, TokenTree};
 use quote::quote;
 use syn::visit::{self, Visit};
-use syn::{Error, Expr, Ident, Item, ReturnType, Type};
+use syn::{Error, Expr, ExprCall, Ident, Item, ReceiverKind, ReturnType};
 
-use super::{Function, ParamKind, Role, as_name, unwrapped, unwrapped_type};
+use super::builtin::Builtin;
+use super::{Function, ParamKind, Role, as_name, root_name, unwrapped};
 
 pub(crate) struct DeviceFunction {
     pub(crate) function: Function,
@@ -16,14 +17,13 @@ pub(crate) struct DeviceFunction {
 
 impl DeviceFunction {
     pub(crate) fn parse(attribute: TokenStream, item: TokenStream) -> syn::Result<Self> {
-        let recursive = match syn::parse2::<Option<Ident>>(attribute.clone()) {
-            Ok(None) => false,
-            Ok(Some(option)) if option == "recursive" => true,
+        let (recursive, in_place) = match syn::parse2::<Option<Ident>>(attribute.clone()) {
+            Ok(None) => (false, false),
+            Ok(Some(option)) if option == "recursive" => (true, false),
+            Ok(Some(option)) if option == "in_place" => (false, true),
             _ => {
-                return Err(Error::new_spanned(
-                    attribute,
-                    "the only option of `#[device]` is `recursive`",
-                ));
+                let message = "`#[device]` takes one option at most: `recursive` or `in_place`";
+                return Err(Error::new_spanned(attribute, message));
             }
         };
         let mut tokens: Vec<_> = item.into_iter().collect();
@@ -31,26 +31,62 @@ impl DeviceFunction {
             .pop_if(|last| matches!(last, TokenTree::Punct(end) if end.as_char() == ';'))
             .is_none();
         let body = (!has_body).then(|| quote!({}));
+        let mut function = Function::parse(quote!(#(#tokens)* #body), Role::Device)?;
+        let borrows_self = matches!(
+            function.receiver.as_ref().map(|it| &it.kind),
+            Some(ReceiverKind::Reference(..))
+        );
+        if in_place && !borrows_self {
+            let message = "`in_place` is for a method that takes `&self` or `&mut self`; remove it";
+            return Err(Error::new_spanned(attribute, message));
+        }
+        function.self_is_view =
+            in_place || borrows_self && !recursive && has_atomic_on_self(&function.body);
         Ok(Self {
-            function: Function::parse(quote!(#(#tokens)* #body), Role::Device)?,
+            function,
             recursive,
             has_body,
         })
+    }
+
+    /// Whether its result borrows from a parameter that is a view.
+    pub(crate) fn returns_a_view(&self) -> bool {
+        struct Borrows(bool);
+        impl Visit<'_> for Borrows {
+            fn visit_type_reference(&mut self, it: &syn::TypeReference) {
+                self.0 |= it
+                    .lifetime
+                    .as_ref()
+                    .is_none_or(|lifetime| lifetime.ident != "static");
+            }
+
+            // These have lifetimes of their own.
+            fn visit_type_fn_ptr(&mut self, _: &syn::TypeFnPtr) {}
+            fn visit_parenthesized_generic_arguments(
+                &mut self,
+                _: &syn::ParenthesizedGenericArguments,
+            ) {
+            }
+        }
+        let (function, mut borrows) = (&self.function, Borrows(false));
+        borrows.visit_return_type(&function.output);
+        // An elided lifetime is that of a `self` that is an ordinary reference.
+        let borrows_self = matches!(
+            function.receiver.as_ref().map(|it| &it.kind),
+            Some(ReceiverKind::Reference(..))
+        );
+        let has_views = function
+            .params
+            .iter()
+            .any(|param| param.kind != ParamKind::Value);
+        borrows.0 && (function.self_is_view || has_views && !borrows_self)
     }
 
     /// The errors after which the signature is still of use to callers.
     pub(crate) fn check(&self) -> syn::Result<()> {
         let function = &self.function;
         if let ReturnType::Type(_, ty) = &function.output
-            && let Type::Reference(reference) = unwrapped_type(ty)
-            && reference
-                .lifetime
-                .as_ref()
-                .is_none_or(|lifetime| lifetime.ident != "static")
-            && function
-                .params
-                .iter()
-                .any(|param| param.kind != ParamKind::Value)
+            && self.returns_a_view()
         {
             let message = "a device function can't return a reference into memory; return the value, or an index that the caller slices with";
             return Err(Error::new_spanned(ty, message));
@@ -59,6 +95,13 @@ impl DeviceFunction {
             return function.shared.first().map_or(Ok(()), |shared| {
                 Err(Error::new(shared.name.span(), "a recursive device function can't declare shared memory; declare it in the caller and pass it in"))
             });
+        }
+        if let Some(other) = function.neighbours.calls_back() {
+            let message = format!(
+                "`{}` calls itself through `{other}`; declare it with `#[device(recursive)]`",
+                function.name
+            );
+            return Err(Error::new(function.name.span(), message));
         }
         let mut finder = SelfCall {
             function,
@@ -75,6 +118,27 @@ impl DeviceFunction {
             ))
         })
     }
+}
+
+/// Whether the body applies an atomic to a part of `self`, which only memory can have.
+fn has_atomic_on_self(body: &syn::Block) -> bool {
+    struct Finder(bool);
+    impl Visit<'_> for Finder {
+        fn visit_expr_call(&mut self, call: &ExprCall) {
+            self.0 |= Builtin::called(&call.func).is_some_and(|(it, _)| it.takes_place())
+                && call
+                    .args
+                    .first()
+                    .and_then(root_name)
+                    .is_some_and(|name| name == "self");
+            visit::visit_expr_call(self, call);
+        }
+
+        fn visit_item(&mut self, _: &Item) {}
+    }
+    let mut finder = Finder(false);
+    finder.visit_block(body);
+    finder.0
 }
 
 struct SelfCall<'a> {

@@ -11,6 +11,7 @@ use syn::{
 use super::shared::{self, SharedDeclaration};
 use super::{ShowGroups, mentions, unwrapped_type};
 use crate::runtime_path::Runtime;
+use crate::source_file::Neighbours;
 
 /// Which attribute a function carries.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -19,6 +20,7 @@ pub(crate) enum Role {
     Device,
 }
 
+#[derive(Clone)]
 pub(crate) struct Function {
     pub(crate) role: Role,
     pub(crate) attrs: Vec<Attribute>,
@@ -27,6 +29,8 @@ pub(crate) struct Function {
     /// With the bounds that generic parameter types need.
     pub(crate) generics: Generics,
     pub(crate) receiver: Option<Receiver>,
+    /// Whether `&self` or `&mut self` is a view, as other reference parameters are.
+    pub(crate) self_is_view: bool,
     pub(crate) params: Vec<Param>,
     pub(crate) output: ReturnType,
     /// The items at the top level of the body, which every form of it shares.
@@ -34,8 +38,10 @@ pub(crate) struct Function {
     /// The body without those items.
     pub(crate) body: Block,
     pub(crate) shared: Vec<SharedDeclaration>,
+    pub(crate) neighbours: Neighbours,
 }
 
+#[derive(Clone)]
 pub(crate) struct Param {
     pub(crate) pattern: Pat,
     pub(crate) kind: ParamKind,
@@ -167,11 +173,13 @@ impl Function {
                 _ => None,
             });
         let items = items.collect();
-        let shared = shared::declarations(&params, &block, role)?;
+        let shared = shared::declarations(&params, &sig.generics, &block, role)?;
         let mut function = Self {
             role,
             attrs,
             vis,
+            neighbours: Neighbours::of(block.brace_token.span.open()),
+            self_is_view: false,
             name: sig.ident,
             generics: sig.generics,
             receiver,
@@ -182,6 +190,7 @@ impl Function {
             shared,
         };
         function.add_implied_bounds();
+        super::exchanges::respell(&mut function);
         Ok(function)
     }
 

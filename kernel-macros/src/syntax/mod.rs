@@ -2,6 +2,7 @@
 
 pub(crate) mod builtin;
 pub(crate) mod device;
+mod exchanges;
 pub(crate) mod function;
 mod grouping;
 mod options;

@@ -1,11 +1,11 @@
 //! `#[shared] let mut name: Type;`
 
 use syn::visit::{self, Visit};
-use syn::{Block, Error, ExprClosure, Ident, Item, Local, Pat, Type};
+use syn::{Block, Error, Expr, ExprClosure, Generics, Ident, Item, Local, Pat, Type};
 
 use super::builtin::Position;
 use super::function::{Param, Role};
-use super::{root_name, unwrapped_type};
+use super::{as_name, mentions, root_name, unwrapped_type};
 
 #[derive(Clone)]
 pub(crate) struct SharedDeclaration {
@@ -61,12 +61,14 @@ impl SharedDeclaration {
 /// Every declaration in the body, in order.
 pub(super) fn declarations(
     params: &[Param],
+    generics: &Generics,
     body: &Block,
     role: Role,
 ) -> syn::Result<Vec<SharedDeclaration>> {
     let mut finder = Finder {
         role,
         variables: params.iter().filter_map(Param::name).cloned().collect(),
+        constants: generics.const_params().map(|it| it.ident.clone()).collect(),
         in_closure: false,
         found: Ok(Vec::new()),
     };
@@ -84,10 +86,26 @@ fn has_run_time_length(ty: &Type, variables: &[Ident]) -> bool {
         || has_run_time_length(&array.elem, variables)
 }
 
+/// The length of an array, at any depth, that is computed from one of these const parameters.
+fn computed_length<'t>(ty: &'t Type, constants: &[Ident]) -> Option<&'t Expr> {
+    let Type::Array(array) = unwrapped_type(ty) else {
+        return None;
+    };
+    let len = &array.len;
+    let is_computed = !matches!(len, Expr::Block(_))
+        && as_name(len).is_none()
+        && mentions(quote::quote!(#len), |word| constants.contains(word));
+    is_computed
+        .then_some(len)
+        .or_else(|| computed_length(&array.elem, constants))
+}
+
 struct Finder {
     role: Role,
     /// The parameters, and the `let`s so far.
     variables: Vec<Ident>,
+    /// The const parameters.
+    constants: Vec<Ident>,
     in_closure: bool,
     found: syn::Result<Vec<SharedDeclaration>>,
 }
@@ -101,6 +119,10 @@ impl Visit<'_> for Finder {
             return visit::visit_local(self, local);
         };
         let checked = declaration.and_then(|declaration| {
+            if let Some(len) = computed_length(&declaration.ty, &self.constants) {
+                let message = "stable Rust can't compute an array's length from a const parameter; add a const parameter for this length, as in `<const N: usize, const PITCH: usize>` with `[[f32; PITCH]; N]`";
+                return Err(Error::new_spanned(len, message));
+            }
             let dynamic = declaration.dynamic_element().is_some();
             let problem = if self.in_closure {
                 "shared memory can't be declared in a closure; declare it above the closure"

@@ -5,6 +5,7 @@
 
 #![allow(non_snake_case, non_upper_case_globals)]
 
+pub(crate) mod hints;
 mod host;
 
 /// Declares built-ins that no function can call, by a bound that never holds.

@@ -3,6 +3,7 @@
 #![allow(non_camel_case_types)]
 
 use super::Resident;
+use super::atomic_types::{AtomicAdd, AtomicInteger, AtomicNumber};
 use crate::diagnostic::Spot;
 use crate::memory::{Scalar, View, Word, Writable};
 
@@ -11,7 +12,8 @@ use crate::memory::{Scalar, View, Word, Writable};
     message = "CUDA has no such atomic for `{T}`",
     label = "not available for this type",
     note = "all work on 32- and 64-bit integers, except `atomicInc` and `atomicDec`, which take `u32`; \
-            floats have `atomicAdd`, `atomicSub` and `atomicExch`; build anything else from `atomicCAS` on the bits"
+            floats have `atomicAdd`, `atomicSub` and `atomicExch`; build anything else from `atomicCAS` on the bits",
+    note = "a type parameter needs the bound `AtomicAdd`, `AtomicNumber` or `AtomicInteger`"
 )]
 pub trait Atomic<T>: Copy {
     /// The first compute capability that has it for 64-bit integers in global memory.
@@ -37,12 +39,10 @@ operations! {
 }
 
 macro_rules! define {
-    ($name:ident for [$($type:ty),*] $constants:tt |$it:ident, $old:pat_param, $global:pat_param| $new:expr) => {
-        $(define!(@one $name, $type, $constants, $it, $old, $global, $new);)*
-    };
-    (@one $name:ident, $type:ty, { $($constant:ident = $value:expr),* }, $it:ident, $old:pat_param, $global:pat_param, $new:expr) => {
+    ($($name:ident $(<$generic:ident: $bound:ident>)? for $type:ty { $($constant:ident = $value:expr),* }
+        |$it:ident, $old:pat_param, $global:pat_param| $new:expr;)*) => {$(
         #[diagnostic::do_not_recommend]
-        impl Atomic<$type> for $name<$type> {
+        impl$(<$generic: $bound>)? Atomic<$type> for $name<$type> {
             $(const $constant: (u32, u32) = $value;)*
 
             #[inline(always)]
@@ -51,51 +51,25 @@ macro_rules! define {
                 $new
             }
         }
-    };
+    )*};
 }
 
-macro_rules! for_integers {
-    ($name:ident $($rest:tt)*) => { define!($name for [i32, u32, i64, u64, usize, isize] $($rest)*); };
+define! {
+    atomicAdd<T: AtomicAdd> for T { WIDE_SINCE = (1, 2), FLOAT_SINCE = T::ADD_SINCE }
+        |it, old, global| old.__add(it.0, global);
+    atomicSub<T: AtomicNumber> for T { WIDE_SINCE = (1, 2), FLOAT_SINCE = T::ADD_SINCE }
+        |it, old, global| old.__add(it.0.__negated(), global);
+    atomicExch<T: AtomicNumber> for T { WIDE_SINCE = (1, 2) } |it, _, _| it.0;
+    atomicCAS<T: AtomicInteger> for T { WIDE_SINCE = (1, 2) } |it, old, _| if old == it.0 { it.1 } else { old };
+    atomicCAS for u16 {} |it, old, _| if old == it.0 { it.1 } else { old };
+    atomicMin<T: AtomicInteger> for T {} |it, old, _| old.min(it.0);
+    atomicMax<T: AtomicInteger> for T {} |it, old, _| old.max(it.0);
+    atomicAnd<T: AtomicInteger> for T {} |it, old, _| old & it.0;
+    atomicOr<T: AtomicInteger> for T {} |it, old, _| old | it.0;
+    atomicXor<T: AtomicInteger> for T {} |it, old, _| old ^ it.0;
+    atomicInc for u32 {} |it, old, _| if old >= it.0 { 0 } else { old + 1 };
+    atomicDec for u32 {} |it, old, _| if old == 0 || old > it.0 { it.0 } else { old - 1 };
 }
-
-for_integers!(atomicAdd { WIDE_SINCE = (1, 2) } |it, old, _| old.wrapping_add(it.0));
-for_integers!(atomicSub { WIDE_SINCE = (1, 2) } |it, old, _| old.wrapping_sub(it.0));
-for_integers!(atomicExch { WIDE_SINCE = (1, 2) } |it, _, _| it.0);
-for_integers!(atomicCAS { WIDE_SINCE = (1, 2) } |it, old, _| if old == it.0 { it.1 } else { old });
-for_integers!(atomicMin {} | it, old, _ | old.min(it.0));
-for_integers!(atomicMax {} | it, old, _ | old.max(it.0));
-for_integers!(atomicAnd {} | it, old, _ | old & it.0);
-for_integers!(atomicOr {} | it, old, _ | old | it.0);
-for_integers!(atomicXor {} | it, old, _ | old ^ it.0);
-define!(atomicCAS for [u16] {} |it, old, _| if old == it.0 { it.1 } else { old });
-define!(atomicInc for [u32] {} |it, old, _| if old >= it.0 { 0 } else { old + 1 });
-define!(atomicDec for [u32] {} |it, old, _| if old == 0 || old > it.0 { it.0 } else { old - 1 });
-define!(atomicExch for [f32, f64] {} |it, _, _| it.0);
-define!(atomicAdd for [f32] { FLOAT_SINCE = (2, 0) } |it, old, global| add_f32(old, it.0, global));
-define!(atomicSub for [f32] { FLOAT_SINCE = (2, 0) } |it, old, global| add_f32(old, -it.0, global));
-define!(atomicAdd for [f64] { FLOAT_SINCE = (6, 0) } |it, old, _| old + it.0);
-define!(atomicSub for [f64] { FLOAT_SINCE = (6, 0) } |it, old, _| old - it.0);
-#[cfg(feature = "half")]
-define!(atomicAdd for [half::f16] { FLOAT_SINCE = (7, 0) } |it, old, _| old + it.0);
-#[cfg(feature = "half")]
-define!(atomicAdd for [half::bf16] { FLOAT_SINCE = (8, 0) } |it, old, _| old + it.0);
-
-/// In global memory the hardware's adder flushes denormal operands and results to zero.
-#[inline(always)]
-fn add_f32(old: f32, operand: f32, global: bool) -> f32 {
-    let flush = |value: f32| {
-        if global && value.is_subnormal() {
-            0f32.copysign(value)
-        } else {
-            value
-        }
-    };
-    let sum = flush(flush(old) + flush(operand));
-    if sum.is_nan() { GPU_NAN } else { sum }
-}
-
-/// The one NaN that a GPU's single-precision adder produces.
-const GPU_NAN: f32 = f32::from_bits(0x7fff_ffff);
 
 const fn first_capability<T: Word, Op: Atomic<T>>(global: bool) -> (u32, u32) {
     let integer = matches!(T::LAYOUT.scalar, Some(Scalar::Signed | Scalar::Unsigned));

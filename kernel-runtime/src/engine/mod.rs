@@ -1,12 +1,14 @@
 //! What the CPU engines share: a launch's plan, its workers, and the rules of the built-ins.
 
 pub(crate) mod atomic;
+mod atomic_types;
 mod barrier;
 mod block;
 mod device;
 mod fault;
 pub(crate) mod journal;
 pub(crate) mod means;
+mod method;
 pub(crate) mod observer;
 mod plan;
 pub(crate) mod shuffled;
@@ -15,6 +17,7 @@ mod survey;
 pub(crate) mod warp;
 mod workers;
 
+pub use atomic_types::{AtomicAdd, AtomicInteger, AtomicNumber};
 pub(crate) use barrier::{Arrival, COUNTING_BARRIERS_SINCE, Divergence, Trail};
 pub(crate) use block::{BlockId, Resident};
 pub use device::{
@@ -22,7 +25,10 @@ pub use device::{
 };
 pub(crate) use fault::raise;
 pub(crate) use means::Means;
+pub use method::{CallKind, InPlace, OnElement, Receiving};
 pub(crate) use plan::{Buffer, TimeLimit};
 pub use plan::{Plan, Request};
-pub use survey::{Called, Described, LocalSlot, SharedSlot, Summary, Survey, WhyNot};
+pub use survey::{
+    Called, Construct, Described, LocalSlot, OnlyOnThreads, SharedSlot, Summary, Survey, WhyNot,
+};
 pub(crate) use workers::{Worker, run_workers, run_workers_with_state};

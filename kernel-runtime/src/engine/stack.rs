@@ -88,6 +88,49 @@ impl Plan<'_> {
     }
 }
 
+/// Refuses a local array in a closure, where no slot can reach it, when the program is built.
+#[inline(always)]
+pub fn fits_in_closure<T>(_array: &T) {
+    const {
+        assert!(
+            size_of::<T>() <= MOST_LOCAL_BYTES,
+            "this local array is larger than the 512 KiB that a CUDA thread has; use a smaller one, or give each thread a row of a buffer"
+        );
+    }
+}
+
+/// The same for a temporary, which passes through.
+#[inline(always)]
+pub fn array_in_closure<T>(array: T) -> T {
+    fits_in_closure(&array);
+    array
+}
+
+cfg_select! {
+    all(unix, any(target_arch = "x86_64", target_arch = "aarch64"), not(miri)) => {
+        /// Runs `work` on this OS thread with a stack of [`SPARE`] bytes, for the arrays in plain
+        /// functions, which no survey sees. The stack is kept for the next launch.
+        pub(super) fn with_room(work: impl FnOnce()) {
+            use corosensei::stack::DefaultStack;
+            thread_local!(static KEPT: std::cell::Cell<Option<DefaultStack>> = const { std::cell::Cell::new(None) });
+            let kept = KEPT.try_with(std::cell::Cell::take).ok().flatten();
+            match kept.or_else(|| DefaultStack::new(SPARE).ok()) {
+                Some(mut stack) => {
+                    corosensei::on_stack(&mut stack, work);
+                    _ = KEPT.try_with(|kept| kept.set(Some(stack)));
+                }
+                None => work(),
+            }
+        }
+    }
+    _ => {
+        /// Runs `work` on the worker's own stack.
+        pub(super) fn with_room(work: impl FnOnce()) {
+            work();
+        }
+    }
+}
+
 /// Roughly where the top of the stack is now.
 #[inline(never)]
 pub(super) fn top() -> usize {

@@ -8,8 +8,8 @@ use std::collections::BTreeSet;
 use std::marker::PhantomData;
 use std::sync::{Mutex, PoisonError};
 
-use super::Means;
 use super::stack::Locals;
+use super::{Means, Receiving};
 use crate::description::{Answer, CapturesOnlySlots, describe};
 use crate::diagnostic::Location;
 
@@ -110,6 +110,9 @@ impl Survey {
 
 /// Facts about a function, held in a type.
 pub trait Summary {
+    /// How the function treats a `self` that is in global or shared memory.
+    const RECEIVING: Receiving = Receiving::Copy;
+
     /// Adds them to a survey.
     fn add_to(survey: &mut Survey);
 
@@ -125,6 +128,11 @@ impl Summary for () {
 }
 
 impl<A: Summary, B: Summary> Summary for (A, B) {
+    const RECEIVING: Receiving = match A::RECEIVING {
+        Receiving::Copy => B::RECEIVING,
+        other => other,
+    };
+
     #[inline(always)]
     fn add_to(survey: &mut Survey) {
         A::add_to(survey);
@@ -146,6 +154,22 @@ impl<D: CapturesOnlySlots> Summary for Described<D> {
 
     fn description() -> Option<Answer> {
         Some(Answer::DeviceFunction(describe::<D>))
+    }
+}
+
+/// A construct that only the threads form has. `#[kernel]` implements this for a type of its own.
+pub trait Construct {
+    /// Where it stands, and what it is.
+    const WHY_NOT_LANES: WhyNot;
+}
+
+/// The part of a summary that holds a [`Construct`].
+#[derive(Debug)]
+pub struct OnlyOnThreads<C>(pub C);
+
+impl<C: Construct> Summary for OnlyOnThreads<C> {
+    fn add_to(survey: &mut Survey) {
+        survey.refuse_lanes(C::WHY_NOT_LANES);
     }
 }
 
@@ -184,6 +208,12 @@ impl<T> LocalSlot<T> {
 
     /// Fixes the type. Generated code calls this after [`never()`](super::never).
     pub fn is(self, _array: &T) {}
+
+    /// The same for a temporary, which passes through.
+    #[inline(always)]
+    pub fn see(self, array: T) -> T {
+        array
+    }
 }
 
 impl<T> Summary for LocalSlot<T> {
@@ -209,6 +239,8 @@ impl<Instance, S, const ID: u64, const POLLS: bool> Called<Instance, S, ID, POLL
 impl<Instance, S: Summary, const ID: u64, const POLLS: bool> Summary
     for Called<Instance, S, ID, POLLS>
 {
+    const RECEIVING: Receiving = S::RECEIVING;
+
     fn add_to(survey: &mut Survey) {
         let function = (type_name::<Instance>(), ID);
         if !survey.functions_seen.contains(&function) {

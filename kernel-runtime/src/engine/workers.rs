@@ -73,7 +73,7 @@ pub(crate) fn run_workers_with_state(
         first_fault: Mutex::new(None),
     };
     let run = || match stack_bytes {
-        None => grid.run(work),
+        None => stack::with_room(|| grid.run(work)),
         Some(bytes) => plan
             .on_new_stack(bytes, || grid.run(work))
             .unwrap_or_else(|finding| grid.fail(0, finding)),

@@ -64,6 +64,16 @@ pub trait TakeValue<T> {
 
     /// The argument.
     fn take(self, value: T) -> Result<Self::Arg, Mismatch>;
+
+    /// The same, with the arguments that follow. As in any call, they may still read a `&mut`
+    /// variable that is passed before them.
+    #[inline]
+    fn take_before<Rest>(self, value: T, rest: Rest) -> (Result<Self::Arg, Mismatch>, Rest)
+    where
+        Self: Sized,
+    {
+        (self.take(value), rest)
+    }
 }
 
 impl<T: Copy, A> TakeValue<T> for Pair<T, A> {
@@ -85,6 +95,12 @@ pub trait Adapt<'a, P: Param> {
 pub trait TakeAdapted<'a, P: Param, A> {
     /// The argument.
     fn take(&self, argument: A) -> Result<P::Arg<'a>, Mismatch>;
+
+    /// See [`TakeValue::take_before`].
+    #[inline]
+    fn take_before<Rest>(&self, argument: A, rest: Rest) -> (Result<P::Arg<'a>, Mismatch>, Rest) {
+        (self.take(argument), rest)
+    }
 }
 
 impl<'a, P: Param, A: Adapt<'a, P>> TakeAdapted<'a, P, A> for Pair<P, A> {
@@ -98,6 +114,16 @@ impl<'a, P: Param, A: Adapt<'a, P>> TakeAdapted<'a, P, A> for Pair<P, A> {
 pub trait TakeBorrowed<'a, P: Param, R> {
     /// The argument.
     fn take(&mut self, reference: R) -> Result<P::Arg<'a>, Mismatch>;
+
+    /// See [`TakeValue::take_before`].
+    #[inline]
+    fn take_before<Rest>(
+        &mut self,
+        reference: R,
+        rest: Rest,
+    ) -> (Result<P::Arg<'a>, Mismatch>, Rest) {
+        (self.take(reference), rest)
+    }
 }
 
 impl<'a, T: ?Sized + Data, A> TakeBorrowed<'a, Ref<T>, &'a T> for Pair<Ref<T>, A> {

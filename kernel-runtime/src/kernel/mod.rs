@@ -13,7 +13,7 @@ pub use definition::Definition;
 pub use options::{Kinds, Options};
 pub(crate) use params::MAX_PARAMETERS;
 pub use params::{Mut, Param, Params, Ref, check_element, check_value};
-pub use shell::{Launched, NotAKernel, StartKernelsWithTheLaunchMacro};
+pub use shell::{Launched, NotAKernel, Start, StartKernelsWithTheLaunchMacro};
 
 use crate::card::Card;
 use crate::diagnostic::Error;

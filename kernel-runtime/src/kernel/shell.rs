@@ -5,6 +5,9 @@
 #[derive(Clone, Copy, Debug)]
 pub struct StartKernelsWithTheLaunchMacro;
 
+/// The same with a lifetime, which the shell's return type then takes for any that it leaves out.
+pub type Start<'launch> = StartKernelsWithTheLaunchMacro;
+
 /// What stands before the chevrons of a launch.
 pub struct Launched<'k, K>(pub &'k K);
 

@@ -1,34 +1,80 @@
 //! Fields and elements of local variables that are held in lanes.
 //!
 //! `select` is the path as the user wrote it. Trying it on a spare value gives the part's offset,
-//! and Rust's own panic if an index is out of bounds.
+//! and Rust's own panic if an index is out of bounds. A struct of the user's may have a `Deref` that
+//! looks at the value, so there the path is tried on each lane's own, which costs nothing once the
+//! optimizer has seen that the path is a plain one.
 
 use fearless_simd::Simd;
 
+use super::WIDTH;
 use super::gang::Gang;
-use super::slot::{Proof, Slot};
+use super::slot::{Facts, Proof, Slot};
 use super::value::{Lanes, zeroed};
 use crate::diagnostic::Spot;
 
 #[inline(always)]
-fn offset<T, P: Proof<T>, U>(select: impl FnOnce(&T) -> &U) -> usize {
-    let spare = zeroed::<T, P>();
-    std::ptr::from_ref(select(&spare))
+fn offset_in<T, U>(value: &T, select: impl FnOnce(&T) -> &U) -> usize {
+    std::ptr::from_ref(select(value))
         .addr()
-        .wrapping_sub((&raw const spare).addr())
+        .wrapping_sub(std::ptr::from_ref(value).addr())
+}
+
+/// Where the part lies in this lane.
+#[inline(always)]
+fn offset<T, P: Proof<T>, U>(
+    whole: &Lanes<T, P>,
+    lane: usize,
+    select: impl FnOnce(&T) -> &U,
+) -> usize {
+    if const { Facts::<T, P>::LAYOUT.custom } {
+        offset_in(&whole.lane(lane), select)
+    } else {
+        offset_in(&zeroed::<T, P>(), select)
+    }
+}
+
+#[inline(always)]
+fn is_inside<T, U>(offset: usize) -> bool {
+    size_of::<T>()
+        .checked_sub(size_of::<U>())
+        .is_some_and(|last| offset <= last)
 }
 
 impl<S: Simd> Gang<'_, S> {
+    /// Where the part lies, if that is one place within the value for all active lanes.
+    #[inline(always)]
+    fn common_offset<T, P: Proof<T>, U>(
+        self,
+        whole: &Lanes<T, P>,
+        spot: &'static Spot,
+        select: impl Fn(&T) -> &U,
+    ) -> Option<usize> {
+        if const { !Facts::<T, P>::LAYOUT.custom } {
+            return Some(self.guard(spot).pass(offset(whole, 0, select)));
+        }
+        let in_lane = |lane| {
+            self.guard_lane(lane, spot)
+                .pass(offset(whole, lane, &select))
+        };
+        let first = in_lane(self.lanes().next()?);
+        let agrees = |lane| self.mask.bits >> lane & 1 == 0 || in_lane(lane) == first;
+        (is_inside::<T, U>(first) && (0..WIDTH).all(agrees)).then_some(first)
+    }
+
     /// Reads a part that is the same in every lane.
     #[inline(always)]
     pub fn part<T, P: Proof<T>, U, Q: Proof<U>, const NEED: u8>(
         self,
-        _: Slot<U, Q, NEED>,
+        slot: Slot<U, Q, NEED>,
         whole: &Lanes<T, P>,
         spot: &'static Spot,
-        select: impl FnOnce(&T) -> &U,
+        select: impl Fn(&T) -> &U,
     ) -> Lanes<U, Q> {
-        whole.part(self.guard(spot).pass(offset::<T, P, U>(select)))
+        match self.common_offset(whole, spot, &select) {
+            Some(offset) => whole.part(offset),
+            None => self.own_part(slot, whole, spot, |whole, _| select(whole)),
+        }
     }
 
     /// Writes it, in the active lanes if `blend` is set and otherwise in all.
@@ -38,10 +84,12 @@ impl<S: Simd> Gang<'_, S> {
         whole: &mut Lanes<T, P>,
         blend: bool,
         spot: &'static Spot,
-        select: impl FnOnce(&T) -> &U,
+        select: impl Fn(&T) -> &U,
         value: &Lanes<U, Q>,
     ) {
-        let offset = self.guard(spot).pass(offset::<T, P, U>(select));
+        let Some(offset) = self.common_offset(whole, spot, &select) else {
+            return self.set_own_part(whole, spot, |whole, _| select(whole), value);
+        };
         let mut part = value.copy();
         if blend {
             part = whole.part(offset);
@@ -54,19 +102,21 @@ impl<S: Simd> Gang<'_, S> {
     #[inline(always)]
     pub fn own_part<T, P: Proof<T>, U, Q: Proof<U>, const NEED: u8>(
         self,
-        _: Slot<U, Q, NEED>,
+        slot: Slot<U, Q, NEED>,
         whole: &Lanes<T, P>,
         spot: &'static Spot,
         select: impl Fn(&T, usize) -> &U,
     ) -> Lanes<U, Q> {
         let mut part = Lanes::zeroed();
         for lane in self.lanes() {
-            part.set_lane_from(
-                lane,
-                whole,
-                self.guard_lane(lane, spot)
-                    .pass(offset::<T, P, U>(|spare| select(spare, lane))),
-            );
+            let offset = self
+                .guard_lane(lane, spot)
+                .pass(offset(whole, lane, |whole| select(whole, lane)));
+            if const { Facts::<T, P>::LAYOUT.custom } && !is_inside::<T, U>(offset) {
+                part.set_lane(lane, slot.copied(select(&whole.lane(lane), lane)));
+            } else {
+                part.set_lane_from(lane, whole, offset);
+            }
         }
         part
     }
@@ -81,12 +131,10 @@ impl<S: Simd> Gang<'_, S> {
         value: &Lanes<U, Q>,
     ) {
         for lane in self.lanes() {
-            whole.set_part(
-                self.guard_lane(lane, spot)
-                    .pass(offset::<T, P, U>(|spare| select(spare, lane))),
-                Some(lane),
-                value,
-            );
+            let offset = self
+                .guard_lane(lane, spot)
+                .pass(offset(whole, lane, |whole| select(whole, lane)));
+            whole.set_part(offset, Some(lane), value);
         }
     }
 }

@@ -51,6 +51,8 @@ pub struct Layout {
     /// Free of `bool` and padding, so that any bytes are a value and any value is bytes.
     pub(crate) plain: bool,
     pub(crate) scalar: Option<Scalar>,
+    /// It holds a struct of the user's, whose fields may be reached through `Deref`.
+    pub(crate) custom: bool,
     /// The element, if it is an array.
     pub(crate) element: Option<&'static Layout>,
 }
@@ -68,6 +70,7 @@ impl Layout {
             size,
             grain: None,
             plain: false,
+            custom: true,
             scalar: None,
             element: None,
         }
@@ -89,6 +92,7 @@ impl Layout {
             size,
             grain: Some(grain),
             plain,
+            custom: false,
             scalar,
             element: None,
         }
@@ -129,8 +133,14 @@ impl Layout {
 /// Fails to evaluate unless `T` may be the source or target of a `cast`.
 #[track_caller]
 pub const fn assert_castable<T: Data + ?Sized>() {
+    assert_plain(T::Element::LAYOUT.plain);
+}
+
+/// The same, given the answer.
+#[track_caller]
+pub const fn assert_plain(is_plain: bool) {
     assert!(
-        T::Element::LAYOUT.plain,
+        is_plain,
         "`cast` and dynamic shared memory need a type free of `bool` and padding: \
          use `u8` for flags, and fill the gaps of a struct with fields"
     );
@@ -248,7 +258,8 @@ impl<T: DeviceCopy> Data for [T] {
 /// A primitive of at most 64 bits, which atomics and warp votes handle as its bits.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a scalar of at most 64 bits",
-    note = "atomics and `__match_*_sync` work on one number at a time: name a field or an element"
+    note = "atomics and `__match_*_sync` work on one number at a time: name a field or an element",
+    note = "a type parameter needs the bound `AtomicAdd`, `AtomicNumber` or `AtomicInteger`"
 )]
 pub trait Word: DeviceCopy + sealed::Sealed {
     /// The value's bits, zero-extended.

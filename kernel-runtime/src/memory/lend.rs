@@ -3,13 +3,14 @@
 use std::marker::PhantomData;
 use std::ptr::NonNull;
 
-use super::{Data, DeviceCopy, ReadOnly, View, Writable};
+use super::{DeviceCopy, ReadOnly, View, Writable};
 
 /// What a reference parameter of a device function accepts: global, shared or local memory.
+/// The function itself refuses a `T` that is not `DeviceCopy`.
 #[diagnostic::on_unimplemented(
     message = "this argument doesn't fit a reference to `{T}`",
     label = "found `{Self}`",
-    note = "a `&mut` parameter needs `&mut` of writable memory, and the element type must be the same and `DeviceCopy`"
+    note = "a `&mut` parameter needs `&mut` of writable memory, and the element type must be the same"
 )]
 pub trait Lend<'a, T: ?Sized, A> {
     /// The view that the callee sees.
@@ -20,7 +21,7 @@ pub trait Lend<'a, T: ?Sized, A> {
 macro_rules! lend {
     ($($source:ident => $access:ty: |$value:ident| $view:expr;)*) => {$(
         #[diagnostic::do_not_recommend]
-        impl<'a, 'b: 'a, T: Data + ?Sized> Lend<'a, T, $access> for $source<'b, T> {
+        impl<'a, 'b: 'a, T: ?Sized> Lend<'a, T, $access> for $source<'b, T> {
             #[inline(always)]
             fn lend(self) -> View<'a, T, $access> {
                 let $value = self;
@@ -29,7 +30,7 @@ macro_rules! lend {
         }
 
         #[diagnostic::do_not_recommend]
-        impl<'a, 'b: 'a, T: DeviceCopy, const N: usize> Lend<'a, [T], $access> for $source<'b, [T; N]> {
+        impl<'a, 'b: 'a, T, const N: usize> Lend<'a, [T], $access> for $source<'b, [T; N]> {
             #[inline(always)]
             fn lend(self) -> View<'a, [T], $access> {
                 Lend::<[T; N], $access>::lend(self).unsize()
@@ -50,26 +51,53 @@ lend! {
     Shared => ReadOnly: |data| View::of(data);
     Exclusive => ReadOnly: |data| View::of(data);
     // SAFETY: the borrow is exclusive, and views are neither `Send` nor `Sync`.
-    Exclusive => Writable: |data| unsafe { View::new(NonNull::from(data), None) };
+    Exclusive => Writable: |data| unsafe { View::private(NonNull::from(data)) };
 }
 
-/// Implements `Lend` for `&input`, where `input` is a reference already.
-macro_rules! lend_through_a_reference {
-    ($([$($generics:tt)*] $source:ty => $target:ty;)*) => {$(
+/// Implements `Lend` where Rust would coerce through `Deref`.
+macro_rules! lend_through {
+    ($([$($generics:tt)*] $owner:ty => $target:ty $(, $writable:ident)?;)*) => {$(
         #[diagnostic::do_not_recommend]
-        impl<'a, 'b: 'a, T: DeviceCopy, $($generics)*> Lend<'a, $target, ReadOnly> for &&'b $source {
+        impl<'a, 'b: 'a, T, $($generics)*> Lend<'a, $target, ReadOnly> for &'b $owner {
             #[inline(always)]
             fn lend(self) -> View<'a, $target, ReadOnly> {
-                View::<$target, _>::of(*self)
+                View::<$target, _>::of(&**self)
             }
         }
+
+        #[diagnostic::do_not_recommend]
+        impl<'a, 'b: 'a, T, $($generics)*> Lend<'a, $target, ReadOnly> for &'b mut $owner {
+            #[inline(always)]
+            fn lend(self) -> View<'a, $target, ReadOnly> {
+                View::<$target, _>::of(&**self)
+            }
+        }
+
+        lend_through!(@ [$($generics)*] $owner => $target $(, $writable)?);
     )*};
+    (@ $generics:tt $owner:ty => $target:ty) => {};
+    (@ [$($generics:tt)*] $owner:ty => $target:ty, $writable:ident) => {
+        #[diagnostic::do_not_recommend]
+        impl<'a, 'b: 'a, T, $($generics)*> Lend<'a, $target, $writable> for &'b mut $owner {
+            #[inline(always)]
+            fn lend(self) -> View<'a, $target, $writable> {
+                Lend::<$target, $writable>::lend(&mut **self)
+            }
+        }
+    };
 }
 
-lend_through_a_reference! {
-    [] [T] => [T];
-    [const N: usize] [T; N] => [T];
-    [const N: usize] [T; N] => [T; N];
+lend_through! {
+    [] &[T] => [T];
+    [const N: usize] &[T; N] => [T];
+    [const N: usize] &[T; N] => [T; N];
+    [] &mut [T] => [T], Writable;
+    [const N: usize] &mut [T; N] => [T], Writable;
+    [const N: usize] &mut [T; N] => [T; N], Writable;
+    [] Vec<T> => [T], Writable;
+    [] Box<[T]> => [T], Writable;
+    [const N: usize] Box<[T; N]> => [T], Writable;
+    [const N: usize] Box<[T; N]> => [T; N], Writable;
 }
 
 /// A view as an argument of type `Parameter`, which only a view can be.
@@ -96,6 +124,70 @@ impl<T: ?Sized, A> Pass<Self> for View<'_, T, A> {
 #[inline(always)]
 pub fn pass<Parameter>(_: PhantomData<Parameter>, view: impl Pass<Parameter>) -> Parameter {
     view.pass()
+}
+
+/// An argument that takes its type from the parameter, and so always fits it. One that doesn't
+/// would be refused again wherever the call's result is used.
+pub struct Lent<'a, T: ?Sized, A>(View<'a, T, A>);
+
+#[diagnostic::do_not_recommend]
+impl<'a, 'b: 'a, T: ?Sized, A> Lend<'a, T, A> for Lent<'b, T, A> {
+    #[inline(always)]
+    fn lend(self) -> View<'a, T, A> {
+        self.0
+    }
+}
+
+/// [`Lend`], for which rustc waits until the parameter has told it the access.
+#[diagnostic::on_unimplemented(
+    message = "this argument doesn't fit a reference to `{T}`",
+    label = "found `{M}`",
+    note = "a `&mut` parameter needs `&mut` of writable memory, and the element type must be the same"
+)]
+pub trait Borrows<'a, M, T: ?Sized>: Sized {
+    /// The view.
+    fn borrow(memory: M) -> View<'a, T, Self>;
+}
+
+macro_rules! borrows {
+    ($($access:ty),*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<'a, M: Lend<'a, T, Self>, T: ?Sized> Borrows<'a, M, T> for $access {
+            #[inline(always)]
+            fn borrow(memory: M) -> View<'a, T, Self> {
+                memory.lend()
+            }
+        }
+    )*};
+}
+
+borrows!(ReadOnly, Writable);
+
+/// Memory as an argument of a device function.
+#[diagnostic::on_unimplemented(
+    message = "memory that other threads may write can't be passed as `{Parameter}`",
+    label = "this is a view of global or shared memory, and never becomes a reference",
+    note = "put `#[device]` above the function, or copy the values to a local variable and pass that"
+)]
+pub trait PassToDevice<Parameter> {
+    /// The argument.
+    fn pass(self) -> Parameter;
+}
+
+impl<'a, M, T: ?Sized, A: Borrows<'a, M, T>> PassToDevice<Lent<'a, T, A>> for M {
+    #[inline(always)]
+    fn pass(self) -> Lent<'a, T, A> {
+        Lent(A::borrow(self))
+    }
+}
+
+/// As [`pass`], for what may be a device function.
+#[inline(always)]
+pub fn lend<Parameter>(
+    _: PhantomData<Parameter>,
+    memory: impl PassToDevice<Parameter>,
+) -> Parameter {
+    memory.pass()
 }
 
 /// One side of a `mem::swap`. Unlike `Lend` it never unsizes, so the type follows from either side.

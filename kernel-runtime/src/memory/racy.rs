@@ -173,7 +173,7 @@ fn lock(address: usize) -> MutexGuard<'static, ()> {
         .unwrap_or_else(PoisonError::into_inner)
 }
 
-unsafe fn load_bytes(source: *mut u8, target: *mut u8, bytes: usize, grain: usize) {
+pub(super) unsafe fn load_bytes(source: *mut u8, target: *mut u8, bytes: usize, grain: usize) {
     for piece in pieces(
         source.addr(),
         bytes,
@@ -194,7 +194,7 @@ unsafe fn load_bytes(source: *mut u8, target: *mut u8, bytes: usize, grain: usiz
     }
 }
 
-unsafe fn store_bytes(source: *const u8, target: *mut u8, bytes: usize, grain: usize) {
+pub(super) unsafe fn store_bytes(source: *const u8, target: *mut u8, bytes: usize, grain: usize) {
     for piece in pieces(
         target.addr(),
         bytes,

@@ -33,8 +33,10 @@ macro_rules! vector {
 
         // SAFETY: a struct of numbers, any combination of which is a vector.
         unsafe impl DeviceCopy for $name {
-            const LAYOUT: Layout =
-                Layout::of_struct::<Self>(&[<[$scalar; [$(stringify!($field)),+].len()]>::LAYOUT]);
+            const LAYOUT: Layout = Layout {
+                custom: false,
+                ..Layout::of_struct::<Self>(&[<[$scalar; [$(stringify!($field)),+].len()]>::LAYOUT])
+            };
             const FORM: Form = Form::Struct(&Record {
                 name: stringify!($name),
                 docs: &[],

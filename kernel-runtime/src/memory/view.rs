@@ -46,21 +46,14 @@ impl<'a, T: ?Sized, A> View<'a, T, A> {
             invariant: PhantomData,
         }
     }
-}
 
-impl<'a, T: Data + ?Sized, A> View<'a, T, A> {
     /// # Safety
     ///
-    /// `pointer` must hold a valid `T` for `'a`, be writable if `A` says so, and be reached only
-    /// through views meanwhile. With no `region`, those views must all be on this OS thread, unless
-    /// none of them can write.
+    /// As for [`View::new`] with no region.
     #[inline(always)]
-    pub(super) unsafe fn new(pointer: NonNull<T>, region: Option<&'a Region>) -> Self {
-        Self {
-            pointer,
-            anchor: Anchor::new::<T::Element>(region),
-            invariant: PhantomData,
-        }
+    pub(super) unsafe fn private(pointer: NonNull<T>) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe { Self::anchored(pointer, Anchor::new::<u8>(None)) }
     }
 
     /// A part of this view, or the same bytes as another type.
@@ -100,6 +93,22 @@ impl<'a, T: Data + ?Sized, A> View<'a, T, A> {
     pub(crate) fn address(self) -> usize {
         self.pointer.addr().get()
     }
+}
+
+impl<'a, T: Data + ?Sized, A> View<'a, T, A> {
+    /// # Safety
+    ///
+    /// `pointer` must hold a valid `T` for `'a`, be writable if `A` says so, and be reached only
+    /// through views meanwhile. With no `region`, those views must all be on this OS thread, unless
+    /// none of them can write.
+    #[inline(always)]
+    pub(super) unsafe fn new(pointer: NonNull<T>, region: Option<&'a Region>) -> Self {
+        Self {
+            pointer,
+            anchor: Anchor::new::<T::Element>(region),
+            invariant: PhantomData,
+        }
+    }
 
     #[inline(always)]
     pub(crate) fn bytes(self) -> usize {
@@ -128,17 +137,17 @@ impl<'a, T: Data + ?Sized, A> View<'a, T, A> {
     }
 
     #[inline(always)]
-    fn grain(self) -> Option<usize> {
+    pub(super) fn grain(self) -> Option<usize> {
         self.anchor.grain()
     }
 }
 
-impl<'a, T: Data + ?Sized> View<'a, T, ReadOnly> {
+impl<'a, T: ?Sized> View<'a, T, ReadOnly> {
     /// A view of memory that nothing can change.
     #[inline(always)]
     pub fn of(data: &'a T) -> Self {
-        // SAFETY: nothing can write behind a shared reference to `DeviceCopy` data.
-        unsafe { Self::new(NonNull::from(data), None) }
+        // SAFETY: only `DeviceCopy` data is read through a view, and nothing can write that behind a `&`.
+        unsafe { Self::private(NonNull::from(data)) }
     }
 }
 
@@ -154,7 +163,7 @@ impl<'a, T: DeviceCopy, A> View<'a, T, A> {
         }
     }
 
-    /// The field that `select` picks, found by trying it on a spare value.
+    /// The field that `select` picks, found by trying it on a spare value. `T` has no `Deref`.
     #[inline(always)]
     pub fn field<F: DeviceCopy>(self, select: impl FnOnce(&mut T) -> &mut F) -> View<'a, F, A> {
         let offset = field_offset(select);
@@ -303,7 +312,7 @@ impl<'a, T: DeviceCopy, A> View<'a, [T], A> {
     }
 }
 
-impl<'a, T: DeviceCopy, A, const N: usize> View<'a, [T; N], A> {
+impl<'a, T, A, const N: usize> View<'a, [T; N], A> {
     #[inline(always)]
     pub(crate) fn unsize(self) -> View<'a, [T], A> {
         // SAFETY: an array is a slice of its length.

@@ -2,7 +2,7 @@
 
 use std::alloc::Layout;
 use std::hint::cold_path;
-use std::ops::{Deref, DerefMut};
+use std::ops::Deref;
 use std::sync::atomic::{self, Ordering};
 
 use super::Cx;
@@ -31,43 +31,30 @@ impl<T> Deref for Loaded<T> {
     }
 }
 
-/// A copy of a device function's `&mut T` parameter that is stored back if a method changes it.
-pub struct WriteBack<'a, T: DeviceCopy> {
-    value: T,
-    changed: bool,
-    place: View<'a, T, Writable>,
-    cx: Cx<'a>,
-    spot: &'static Spot,
+/// A writable view of one value. As a bound, it says nothing of a view whose type is in error.
+#[diagnostic::on_unimplemented(
+    message = "this can't be assigned",
+    note = "assign to one element or field of writable memory; a struct that is indexed needs `IndexMut`"
+)]
+pub trait Assignable<'v> {
+    /// The value.
+    type Value: DeviceCopy;
+
+    /// The view.
+    fn view(self) -> View<'v, Self::Value, Writable>;
 }
 
-impl<T: DeviceCopy> Deref for WriteBack<'_, T> {
-    type Target = T;
+#[diagnostic::do_not_recommend]
+impl<'v, T: DeviceCopy> Assignable<'v> for View<'v, T, Writable> {
+    type Value = T;
 
     #[inline(always)]
-    fn deref(&self) -> &T {
-        &self.value
+    fn view(self) -> Self {
+        self
     }
 }
 
-impl<T: DeviceCopy> DerefMut for WriteBack<'_, T> {
-    #[inline(always)]
-    fn deref_mut(&mut self) -> &mut T {
-        self.changed = true;
-        &mut self.value
-    }
-}
-
-impl<T: DeviceCopy> WriteBack<'_, T> {
-    /// Ends the method call.
-    #[inline(always)]
-    pub fn finish(self) {
-        if self.changed {
-            self.cx.store(self.place, self.value, self.spot);
-        }
-    }
-}
-
-impl<'a> Cx<'a> {
+impl Cx<'_> {
     /// `sequence[subscript]`, as a place that has not been read yet.
     #[inline(always)]
     pub fn index<S: Sequence, I: Subscript<S>>(
@@ -141,26 +128,10 @@ impl<'a> Cx<'a> {
         place.load()
     }
 
-    /// Reads the receiver of a method that may change it.
-    #[inline(always)]
-    pub fn load_for_method<T: DeviceCopy>(
-        self,
-        place: View<'a, T, Writable>,
-        spot: &'static Spot,
-    ) -> WriteBack<'a, T> {
-        WriteBack {
-            value: self.load(place, spot).0,
-            changed: false,
-            place,
-            cx: self,
-            spot,
-        }
-    }
-
     /// Writes through a view.
     #[inline(always)]
-    pub fn store<T: DeviceCopy>(self, place: View<'_, T, Writable>, value: T, spot: &'static Spot) {
-        self.store_as(AccessKind::Store, place, value, View::store, spot);
+    pub fn store<'v, P: Assignable<'v>>(self, place: P, value: P::Value, spot: &'static Spot) {
+        self.store_as(AccessKind::Store, place.view(), value, View::store, spot);
     }
 
     /// Reads for a compound assignment.
@@ -370,6 +341,32 @@ impl<'a> Cx<'a> {
                 place.address(),
             );
         }
+    }
+
+    /// Performs a load or a store of a part of `self`, whose type may be any.
+    #[inline(always)]
+    pub(super) fn observe_part<F>(
+        self,
+        act: Act,
+        address: usize,
+        spot: &'static Spot,
+        perform: &mut dyn FnMut() -> bool,
+    ) {
+        if self.block.journal.is_some() {
+            self.note_aside(
+                Deed::access(act, const { Layout::new::<F>() }),
+                spot,
+                address,
+            );
+        }
+        let kind = match act {
+            Act::Store => AccessKind::Store,
+            _ => AccessKind::Load,
+        };
+        self.observe(kind, address, size_of::<F>(), spot, &mut || Effect {
+            changed: perform(),
+            ..Effect::NONE
+        });
     }
 
     /// Performs an access in sight of the watcher, if there is one and the memory is not local.

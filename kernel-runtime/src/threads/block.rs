@@ -5,6 +5,7 @@ use std::hint::cold_path;
 use std::sync::atomic::AtomicBool;
 
 use super::lending::Loan;
+use super::receiver::StandIn;
 use super::warp::Warps;
 use crate::diagnostic::Spot;
 use crate::engine::journal::{Act, Journal, NOWHERE};
@@ -34,6 +35,8 @@ pub(super) struct Thread {
     pub(super) polling: Cell<u32>,
     /// The low bits of the address that it last polled.
     pub(super) last_polled: Cell<u32>,
+    /// The receivers of the device methods that it is calling on elements.
+    pub(super) stand_ins: RefCell<Vec<StandIn>>,
 }
 
 impl Thread {
@@ -124,6 +127,7 @@ impl<'a> Block<'a> {
                 stuck: Cell::new(None),
                 polling: Cell::new(0),
                 last_polled: Cell::new(0),
+                stand_ins: RefCell::default(),
             }
         };
         let watcher = worker.plan().observer.map(|observer| observer.watcher());

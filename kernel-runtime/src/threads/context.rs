@@ -1,6 +1,7 @@
 //! The handle through which generated code acts as one thread.
 
 use std::hint::cold_path;
+use std::marker::PhantomData;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::block::{Block, Thread};
@@ -12,7 +13,7 @@ use crate::engine::{Arrival, SharedSlot, Trail, raise};
 use crate::memory::{DeviceCopy, View, Writable};
 
 /// Loop turns between looks at the clock and at the other workers' faults.
-const TURNS_BETWEEN_CHECKS: u32 = 4096;
+pub(super) const TURNS_BETWEEN_CHECKS: u32 = 4096;
 
 /// Each level of a recursion takes some of the worker's stack, as it does of a GPU thread's.
 const DEEPEST_RECURSION: u16 = 4096;
@@ -181,6 +182,7 @@ impl<'a> Cx<'a> {
     pub fn shared<T: DeviceCopy>(
         self,
         _: SharedSlot<T>,
+        _declared: PhantomData<T>,
         declaration: &'static Spot,
         instance: &'static str,
     ) -> View<'a, T, Writable> {
@@ -191,6 +193,7 @@ impl<'a> Cx<'a> {
     #[inline]
     pub fn dynamic_shared<T: DeviceCopy>(
         self,
+        _declared: PhantomData<[T]>,
         declaration: &'static Spot,
     ) -> View<'a, [T], Writable> {
         self.block.resident.dynamic_shared(declaration)

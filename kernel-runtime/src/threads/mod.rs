@@ -7,11 +7,14 @@
 mod access;
 mod block;
 mod call;
+mod closure;
 mod context;
 mod crowd;
 mod futures;
 mod lending;
 mod methods;
+mod own_index;
+mod receiver;
 mod run;
 mod scheduler;
 mod spin;
@@ -21,6 +24,9 @@ mod warp_calls;
 
 pub use access::{Loaded, swap};
 pub use call::{Recursive, ThreadsBody, Wanted};
+pub use closure::closure_step;
 pub use context::Cx;
 pub use methods::ElementMethods;
+pub use own_index::{KeyToRead, OwnIndexer};
+pub use receiver::{Temporary, WrittenBack};
 pub use run::{run_plain, run_suspending};

@@ -24,11 +24,13 @@ pub fn run_plain(plan: &Plan<'_>, body: impl Fn(Cx<'_>) + Sync) -> Result<(), Fi
             if let Some(mut random) = block.random_state() {
                 shuffle(&mut order, &mut random);
             }
-            for &thread in &order {
-                block.running.set(thread as usize);
-                body(Cx::new(&block));
-                block.note(Act::EndThread, &NOWHERE, thread as usize);
-            }
+            block.hosting(|| {
+                for &thread in &order {
+                    block.running.set(thread as usize);
+                    body(Cx::new(&block));
+                    block.note(Act::EndThread, &NOWHERE, thread as usize);
+                }
+            });
             block.running.set(NOBODY);
             block.end();
         }

@@ -113,8 +113,8 @@ impl<'b> Scheduler<'b> {
                 shuffle(&mut self.ready, random);
             }
             let all_were_ready = self.ready.len() == block.live.get();
-            self.futures
-                .poll(&self.ready, std::mem::take(&mut self.starting));
+            let starting = std::mem::take(&mut self.starting);
+            block.hosting(|| self.futures.poll(&self.ready, starting));
             let live = block.live.get();
             if live == 0 {
                 block.end();

@@ -10,9 +10,9 @@ use std::rc::Rc;
 use proc_macro2::Ident;
 
 use crate::analysis::known;
-use crate::launch::scope::tokens;
 use crate::runtime_path::Runtime;
 use crate::source_file::SourceFile;
+use crate::source_file::tokens;
 
 #[derive(Default)]
 pub(super) struct Namesakes {

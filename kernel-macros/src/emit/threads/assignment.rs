@@ -18,6 +18,9 @@ impl Rewriter<'_> {
         if matches!(unwrapped(&it.left), Expr::Tuple(_) | Expr::Array(_)) {
             return self.destructuring(it, &class);
         }
+        if self.is_redirected(&it.left) {
+            return Some(self.assign_own(&mut it.left, None, &it.right, &stand_in(value_extent)));
+        }
         let (name, extent) = (as_name(&it.left).cloned(), Extent::of(&it.left));
         match self.target(&mut it.left) {
             Class::Place(_) => {
@@ -52,6 +55,14 @@ impl Rewriter<'_> {
     pub(super) fn compound_assignment(&mut self, it: &mut ExprBinary) -> Option<Expr> {
         let (value_extent, extent) = (Extent::of(&it.right), Extent::of(&it.left));
         self.operand(&mut it.right);
+        if self.is_redirected(&it.left) {
+            return Some(self.assign_own(
+                &mut it.left,
+                Some(it.op),
+                &it.right,
+                &stand_in(value_extent),
+            ));
+        }
         let target = self.target(&mut it.left);
         let Class::Place(_) = target else {
             self.refuse_value_for_pointer(&it.left, &target);

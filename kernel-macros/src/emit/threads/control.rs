@@ -151,6 +151,7 @@ impl Rewriter<'_> {
         self.block(body);
         self.scopes.close(scope);
         if self.context.in_closure {
+            body.stmts.insert(0, self.closure_step(extent));
             return None;
         }
         let before = self.instrument(
@@ -167,6 +168,16 @@ impl Rewriter<'_> {
         Some(verbatim(
             quote_spanned!(glue(extent.first)=> { #before #it }),
         ))
+    }
+
+    /// The statement at which a launch can be stopped inside a closure.
+    pub(super) fn closure_step(&mut self, extent: Extent) -> Stmt {
+        let (span, spot) = (glue(extent.first), self.spots.at(extent, ""));
+        let rt = self.rt.at(span);
+        Stmt::Expr(
+            verbatim(quote_spanned!(span=> #rt::closure_step(#spot))),
+            Some(Default::default()),
+        )
     }
 
     /// Starts each turn of `body` with the runtime's hooks, and returns the state that they need.

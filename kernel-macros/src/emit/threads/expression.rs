@@ -6,7 +6,7 @@ use syn::{BinOp, Expr, ExprBinary, ExprPath, Pat, UnOp};
 
 use super::class::{Class, Sort};
 use super::place::strip_parentheses;
-use super::{Rewriter, cx_at, renamed_self, verbatim};
+use super::{Rewriter, cx_at, glue, renamed_self, verbatim};
 use crate::analysis::known;
 use crate::syntax::builtin::{Builtin, Position};
 use crate::syntax::{Extent, is_compound_assignment};
@@ -16,6 +16,9 @@ impl Rewriter<'_> {
     pub(super) fn value(&mut self, expr: &mut Expr) -> Class {
         if !may_be_place(expr) {
             return self.expr(expr);
+        }
+        if self.is_redirected(expr) {
+            return self.read_own(expr);
         }
         let extent = Extent::of(expr);
         match self.expr(expr) {
@@ -59,10 +62,14 @@ impl Rewriter<'_> {
             Expr::Index(it) => self.index(it, Extent::of(it)),
             Expr::Field(it) => self.field(it, Extent::of(it)),
             Expr::Reference(it) => self.reference(it, &Expr::Reference(it.clone())),
-            Expr::Unary(it) if matches!(it.op, UnOp::Deref(_)) => match self.value(&mut it.expr) {
-                Class::Pointer(memory) => (Some((*it.expr).clone()), Class::Place(memory)),
-                _ => (None, Class::UNKNOWN),
-            },
+            Expr::Unary(it) if matches!(it.op, UnOp::Deref(_)) => {
+                // A copy of a `&mut` field could not be written through.
+                self.uses.escapes |= self.is_redirected(&it.expr);
+                match self.value(&mut it.expr) {
+                    Class::Pointer(memory) => (Some((*it.expr).clone()), Class::Place(memory)),
+                    _ => (None, Class::UNKNOWN),
+                }
+            }
             Expr::Unary(it) => (
                 None,
                 primitive_if(self.operand(&mut it.expr).is(Sort::Primitive)),
@@ -94,7 +101,7 @@ impl Rewriter<'_> {
                     self.alternatives(it.elems.iter_mut(), Self::value),
                 )),
             ),
-            Expr::Repeat(it) => (None, Class::Array(Box::new(self.value(&mut it.expr)))),
+            Expr::Repeat(it) => self.repeat(it),
             Expr::Range(it) => {
                 it.start
                     .iter_mut()
@@ -104,18 +111,10 @@ impl Rewriter<'_> {
             }
             Expr::Struct(it) => {
                 for field in &mut it.fields {
-                    let is_rewritten = |rewriter: &Self, name| {
-                        rewriter
-                            .scopes
-                            .get(name)
-                            .is_none_or(|it| it.class.is_memory())
-                    };
-                    if crate::syntax::as_name(&field.expr)
-                        .is_some_and(|name| is_rewritten(self, name))
-                    {
+                    self.under_attributes(&field.attrs, |rewriter| rewriter.value(&mut field.expr));
+                    if crate::syntax::as_name(&field.expr).is_none() {
                         field.colon_token.get_or_insert_default();
                     }
-                    self.under_attributes(&field.attrs, |rewriter| rewriter.value(&mut field.expr));
                 }
                 it.rest.iter_mut().for_each(|rest| drop(self.value(rest)));
                 (None, Class::UNKNOWN)
@@ -139,12 +138,22 @@ impl Rewriter<'_> {
                 (self.looping(expr), Class::UNKNOWN)
             }
             Expr::Closure(it) => {
+                let extent = Extent::of(it);
                 self.in_closure(|rewriter| {
                     it.inputs
                         .iter_mut()
                         .for_each(|input| rewriter.bind(input, Class::UNKNOWN));
                     rewriter.value(&mut it.body)
                 });
+                let (step, body) = (self.closure_step(extent), &it.body);
+                *it.body = match &**body {
+                    Expr::Block(block) if block.label.is_none() => {
+                        let mut block = block.clone();
+                        block.block.stmts.insert(0, step);
+                        Expr::Block(block)
+                    }
+                    _ => verbatim(quote_spanned!(glue(extent.first)=> { #step #body })),
+                };
                 (None, Class::UNKNOWN)
             }
             Expr::Async(it) => {
@@ -184,11 +193,12 @@ impl Rewriter<'_> {
         };
         let name = &last.ident;
         if let Some(binding) = it.path.get_ident().and_then(|name| self.scopes.get(name)) {
-            let renamed = (name == "self").then(|| renamed_self(name.span()));
-            return (
-                renamed.map(|name| syn::parse_quote!(#name)),
-                binding.class.clone(),
-            );
+            let class = binding.class.clone();
+            let renamed = (name == "self").then(|| {
+                self.meet_self();
+                renamed_self(name.span())
+            });
+            return (renamed.map(|name| syn::parse_quote!(#name)), class);
         }
         if let Some(position) = Position::named(name) {
             self.mentioned.push(it.path.clone());
@@ -220,7 +230,7 @@ impl Rewriter<'_> {
 
     fn in_closure(&mut self, rewrite: impl FnOnce(&mut Self) -> Class) {
         self.within(
-            |context| context.in_closure = true,
+            |context| (context.in_closure, context.skips_arrays) = (true, false),
             |rewriter| rewriter.scoped(rewrite),
         );
     }

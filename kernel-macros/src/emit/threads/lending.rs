@@ -6,6 +6,7 @@ use quote::{ToTokens, quote_spanned};
 use syn::punctuated::Punctuated;
 use syn::{Expr, ExprMethodCall, Token};
 
+use super::call::Passing;
 use super::class::Class;
 use super::{Rewriter, cx_at, glue, verbatim};
 use crate::analysis::known;
@@ -58,7 +59,7 @@ impl Rewriter<'_> {
     pub(super) fn joined(&mut self, other: &mut Expr) -> Class {
         let extent = Extent::of(other);
         self.will_drain(other, true);
-        let class = self.argument(other, true);
+        let class = self.argument(other, Passing::AnyFunction);
         self.iterate(other, &class, extent);
         Class::UNKNOWN
     }

@@ -8,8 +8,9 @@ use syn::{Expr, Macro, Pat, Token};
 
 use super::{Rewriter, renamed_self};
 use crate::analysis::known::{self, MacroKind};
+use crate::source_file::text_between;
 use crate::syntax::builtin::{Builtin, Position};
-use crate::syntax::{as_name, mentions};
+use crate::syntax::{Extent, as_name, mentions, spelling};
 
 /// What stands between two separators.
 enum Piece {
@@ -58,6 +59,14 @@ impl Rewriter<'_> {
         let Ok(pieces) = pieces.parse2(call.tokens.clone()) else {
             return;
         };
+        if call
+            .path
+            .segments
+            .last()
+            .is_some_and(|last| last.ident == "dbg")
+        {
+            return self.dbg(call, pieces);
+        }
         let quoted = match &pieces[..] {
             [Piece::Expr(condition), Piece::Tokens(_)] if kind == MacroKind::Assert => {
                 Some(crate::syntax::quotation(call, condition))
@@ -72,12 +81,34 @@ impl Rewriter<'_> {
                     expr.to_tokens(&mut tokens);
                 }
                 Piece::Tokens(_) if quoted.is_some() => {}
-                Piece::Tokens(other) => tokens.extend(self.with_self_renamed(other)),
+                Piece::Tokens(other) => {
+                    self.uses.escapes |= mentions(other.clone(), |word| word == "self");
+                    tokens.extend(self.with_self_renamed(other));
+                }
             }
         }
         // The message should quote what the user wrote.
         tokens.extend(quoted.map(|condition| quote!(, "assertion failed: {}", #condition)));
         call.tokens = tokens;
+    }
+
+    /// `dbg!` prints its arguments' text, which must be the user's.
+    fn dbg(&mut self, call: &mut Macro, pieces: Vec<Piece>) {
+        let at = Extent::of(&call.path).first;
+        let (file, start) = (at.file(), at.start());
+        let place = format!("{file}:{}:{}", start.line, start.column + 1);
+        let mut arguments = Vec::new();
+        for piece in pieces {
+            if let Piece::Expr(mut value) = piece {
+                let Extent { first, last } = Extent::of(&value);
+                let text = text_between(first, last).unwrap_or_else(|| spelling(&value));
+                self.value(&mut value);
+                arguments.push(quote!(#text => #value));
+            }
+        }
+        let rt = self.rt.at(at);
+        call.path = syn::parse_quote_spanned!(at=> #rt::dbg);
+        call.tokens = quote!(#place #(, #arguments)*);
     }
 
     fn matches(&mut self, call: &mut Macro) {

@@ -1,24 +1,31 @@
 //! The form of a body that the threads engine runs: the user's own code, with their spans, changed
 //! only at built-ins, at accesses to memory, at calls and at loops.
 
+mod arrays;
 mod assignment;
 mod builtin;
 mod call;
 mod class;
 mod control;
 mod expression;
+mod for_lanes;
+mod index;
 mod iterator;
 mod lending;
 mod macros;
+mod method;
 mod place;
+mod receiver;
 mod slots;
 mod statement;
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
-use syn::{Error, Expr, Ident, Pat, ReceiverKind, ReturnType};
+use syn::{Error, Expr, Ident, Pat, ReturnType};
 
-use self::class::{Access, Binding, Class, Memory, Sort};
+use self::class::{Access, Binding, Class, Memory};
+use self::for_lanes::ForLanes;
+use self::receiver::{Treatment, Uses};
 pub(super) use self::slots::Slots;
 use super::spots::Spots;
 use crate::analysis::Scopes;
@@ -40,6 +47,7 @@ pub(super) struct ThreadsForm {
     /// Values whose types make up the function's summary.
     pub(super) summary: Vec<TokenStream>,
     pub(super) slots: Slots,
+    pub(super) for_lanes: ForLanes,
 }
 
 struct Rewriter<'a> {
@@ -58,6 +66,9 @@ struct Rewriter<'a> {
     bound_positions: Vec<(Position, Span)>,
     summary: Vec<TokenStream>,
     slots: Slots,
+    for_lanes: ForLanes,
+    treatment: Treatment,
+    uses: Uses,
     type_slots: usize,
     /// How often the code so far may wait for other threads, calls included.
     meetings: usize,
@@ -76,6 +87,8 @@ struct Context {
     in_closure: bool,
     /// The macro could do anything with its arguments, so calls there are left alone.
     in_unknown_macro: bool,
+    /// An array here is measured already, or may be promoted to a constant.
+    skips_arrays: bool,
 }
 
 /// The variable that holds the runtime's `Cx`.
@@ -109,6 +122,16 @@ pub(super) fn form(
     rt: &Runtime,
     spots: &mut Spots,
 ) -> syn::Result<ThreadsForm> {
+    form_with(Treatment::of(function), function, rt, spots)
+}
+
+fn form_with(
+    treatment: Treatment,
+    function: &Function,
+    rt: &Runtime,
+    spots: &mut Spots,
+) -> syn::Result<ThreadsForm> {
+    let mark = spots.mark();
     let mut rewriter = Rewriter {
         function,
         rt,
@@ -122,6 +145,9 @@ pub(super) fn form(
         bound_positions: Vec::new(),
         summary: Vec::new(),
         slots: Slots::default(),
+        for_lanes: ForLanes::default(),
+        treatment,
+        uses: Uses::default(),
         type_slots: 0,
         meetings: 0,
         swaps: 0,
@@ -130,20 +156,7 @@ pub(super) fn form(
         polls: false,
     };
     let mut patterns = Vec::new();
-    if let Some(receiver) = &function.receiver {
-        let (name, mutability) = (renamed_self(receiver.self_token.span), receiver.mutability);
-        rewriter.scopes.declare(
-            &Ident::from(receiver.self_token),
-            Binding {
-                class: match receiver.kind {
-                    ReceiverKind::Reference(_, _, Some(_)) => Class::Value(Sort::Exclusive),
-                    _ => Class::UNKNOWN,
-                },
-                mutable: true,
-            },
-        );
-        patterns.push(quote!(#mutability #name));
-    }
+    patterns.extend(function.receiver.iter().map(|it| rewriter.receiver(it)));
     patterns.extend(
         function
             .params
@@ -152,6 +165,10 @@ pub(super) fn form(
     );
     let mut body = function.body.clone();
     rewriter.block(&mut body);
+    if treatment == Treatment::Redirected && rewriter.uses.escapes {
+        spots.forget_since(mark);
+        return form_with(Treatment::Ordinary, function, rt, spots);
+    }
     rewriter.finish(patterns, &body)
 }
 
@@ -213,7 +230,8 @@ impl Rewriter<'_> {
                     && binding.mutability.is_none()
                     && self.is_reassigned(&binding.ident)
                 {
-                    binding.mutability = Some(syn::Token![mut](binding.ident.span()));
+                    // The search goes by name, so the lint on a needless `mut` must skip this one.
+                    binding.mutability = Some(syn::Token![mut](glue(binding.ident.span())));
                 }
                 self.scopes.declare(
                     &binding.ident,
@@ -259,7 +277,8 @@ impl Rewriter<'_> {
         }
     }
 
-    fn finish(self, patterns: Vec<TokenStream>, body: &syn::Block) -> syn::Result<ThreadsForm> {
+    fn finish(mut self, patterns: Vec<TokenStream>, body: &syn::Block) -> syn::Result<ThreadsForm> {
+        let receiver = self.find_receiver();
         if let Some(error) = self.errors.into_iter().reduce(|mut all, next| {
             all.combine(next);
             all
@@ -302,7 +321,7 @@ impl Rewriter<'_> {
             }
             _ => None,
         };
-        let body = quote_spanned!(glue(body.brace_token.span.join())=> { #returns #(#positions)* #(#statements)* });
+        let body = quote_spanned!(glue(body.brace_token.span.join())=> { #returns #receiver #(#positions)* #(#statements)* });
         Ok(ThreadsForm {
             preamble,
             patterns,
@@ -311,6 +330,7 @@ impl Rewriter<'_> {
             polls: self.polls,
             summary: self.summary,
             slots: self.slots,
+            for_lanes: self.for_lanes,
         })
     }
 }

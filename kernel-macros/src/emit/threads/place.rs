@@ -1,12 +1,12 @@
-//! Places in memory: indexing, fields, references, reading, and converting one pointer to another.
+//! Places in memory: fields, references, reading, and converting one pointer to another.
 
-use quote::{ToTokens, format_ident, quote, quote_spanned};
-use syn::{Expr, ExprField, ExprIndex, ExprReference, Member, RangeLimits};
+use quote::{ToTokens, format_ident, quote_spanned};
+use syn::{Expr, ExprField, ExprReference, Member, Type};
 
 use super::class::{Access, Class, Memory, Sort};
 use super::{Rewriter, cx_at, glue, verbatim};
 use crate::analysis::known;
-use crate::syntax::{Extent, as_name, spelling, unwrapped};
+use crate::syntax::{Extent, as_name, unwrapped, unwrapped_type};
 
 impl Rewriter<'_> {
     /// Reads a rewritten place. The result is still a place to Rust, but one that can't be changed.
@@ -24,84 +24,27 @@ impl Rewriter<'_> {
         memory.ty.as_ref().map_or(Class::UNKNOWN, Class::of_type)
     }
 
-    pub(super) fn index(&mut self, it: &mut ExprIndex, extent: Extent) -> (Option<Expr>, Class) {
-        let name = spelling(&it.expr);
-        let memory = match self.expr(&mut it.expr) {
-            Class::Pointer(memory) | Class::Place(memory) => memory,
-            other => {
-                let is_range = matches!(unwrapped(&it.index), Expr::Range(_));
-                self.value(&mut it.index);
-                return (
-                    None,
-                    if let (Class::Array(element), false) = (other, is_range) {
-                        *element
-                    } else {
-                        Class::UNKNOWN
-                    },
-                );
-            }
-        };
-        if memory.ty.as_ref().and_then(known::primitive).is_some() {
-            let problem = format!(
-                "`{name}` is a single value, so it can't be indexed; remove the index, or declare it as a slice"
-            );
-            self.errors
-                .push(syn::Error::new(it.bracket_token.span.join(), problem));
-        }
-        let (cx, spot, span) = (
-            cx_at(extent.first),
-            self.spots.at(extent, &name),
-            glue(extent.first),
-        );
-        let rt = self.rt.at(span);
-        let mut position = |index: &mut Expr| {
-            let (at, name) = (glue(Extent::of(index).first), as_name(index).cloned());
-            let class = self.value(index);
-            if let Some(name) = name.filter(|_| class.is(Sort::Position)) {
-                self.error(
-                    &name,
-                    format!("`{name}` has three axes; name one, as in `{name}.x`"),
-                );
-            }
-            (quote_spanned!(at=> #rt::Untyped(#index).resolve()), class)
-        };
-        let (subscript, part) = match strip_parentheses(&mut it.index) {
-            Expr::Range(range) => {
-                let inclusive = matches!(range.limits, RangeLimits::Closed(_));
-                let [start, end] = [&mut range.start, &mut range.end].map(|bound| match bound {
-                    Some(bound) => {
-                        let (bound, _) = position(bound);
-                        quote!(::core::option::Option::Some(#bound))
-                    }
-                    None => quote!(::core::option::Option::None),
-                });
-                (
-                    quote_spanned!(span=> #rt::Bounds::new(#start, #end, #inclusive)),
-                    memory.slice(),
-                )
-            }
-            index => match position(index) {
-                (subscript, class) if class.is(Sort::Iterator) => (subscript, memory.slice()),
-                (subscript, _) => (subscript, memory.element()),
-            },
-        };
-        let base = &it.expr;
-        let arguments = quote_spanned!(glue(extent.last)=> (#base, #subscript, #spot));
-        (
-            Some(verbatim(quote_spanned!(span=> #cx.index #arguments))),
-            Class::Place(part),
-        )
-    }
-
     pub(super) fn field(&mut self, it: &mut ExprField, extent: Extent) -> (Option<Expr>, Class) {
         let class = self.expr(&mut it.base);
         let (base, member, span) = (&it.base, &it.member, glue(extent.first));
         match (class, member) {
             (Class::Pointer(memory) | Class::Place(memory), _) => {
-                let pointer = if memory.is_view() {
-                    quote_spanned!(span=> #base.field(|whole| &mut whole.#member))
-                } else {
-                    quote_spanned!(span=> (&#base.#member))
+                let is_vector = matches!(memory.ty.as_ref().map(unwrapped_type), Some(Type::Path(ty)) if ty.path.get_ident().is_some_and(known::is_vector));
+                let (rt, select) = (
+                    self.rt.at(span),
+                    quote_spanned!(span=> |whole| &mut whole.#member),
+                );
+                let pointer = match (memory.is_view(), is_vector) {
+                    (true, true) => quote_spanned!(span=> #base.field(#select)),
+                    (false, true) => quote_spanned!(span=> (&#base.#member)),
+                    (true, false) => {
+                        let slot = self.field_slot(span);
+                        quote_spanned!(span=> #rt::Whole(#base).__field(#slot, #select))
+                    }
+                    (false, false) => {
+                        let slot = self.field_slot(span);
+                        quote_spanned!(span=> (&#rt::Whole(#base).__fields(#slot).#member))
+                    }
                 };
                 (
                     Some(verbatim(pointer)),
@@ -122,7 +65,7 @@ impl Rewriter<'_> {
         original: &Expr,
     ) -> (Option<Expr>, Class) {
         let is_variable = as_name(&it.expr).is_some();
-        let memory = match self.expr(&mut it.expr) {
+        let memory = match self.borrowed(&mut it.expr) {
             Class::Place(memory) => memory,
             // Rust would coerce `&mut &mut [T]` to `&mut [T]`.
             Class::Pointer(memory) if memory.is_view() && is_variable => memory,
@@ -140,6 +83,14 @@ impl Rewriter<'_> {
         );
         self.convert(&mut pointer, &from, &to);
         (Some(pointer), to)
+    }
+
+    /// Rewrites an expression that Rust may borrow.
+    pub(super) fn borrowed(&mut self, expr: &mut Expr) -> Class {
+        self.within(
+            |context| context.skips_arrays = true,
+            |rewriter| rewriter.expr(expr),
+        )
     }
 
     pub(super) fn require_writable(&mut self, memory: &Memory, place: &Expr) {

@@ -26,6 +26,10 @@ impl Slots {
         self.0.values().any(|queue| queue.len() > 1)
     }
 
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// The slot of a call, by its parentheses, or of a variable, by its name.
     pub(crate) fn take(&mut self, token: Span) -> Option<TokenStream> {
         self.0.get_mut(&format!("{token:?}"))?.pop_front()
@@ -62,8 +66,33 @@ impl Rewriter<'_> {
         }
     }
 
-    /// `None` where the slot would be captured, or might never get a type.
+    /// The slot of a field in memory. Code that can have none doesn't run on lanes anyway.
+    pub(super) fn field_slot(&mut self, span: Span) -> TokenStream {
+        if self.context.in_closure || self.context.in_unknown_macro {
+            let rt = self.rt.at(span);
+            return quote_spanned!(span=> #rt::FieldSlot::OPEN);
+        }
+        self.slot("FieldSlot", span)
+    }
+
+    /// The same for an index into a table, which the lanes form finds by its brackets.
+    pub(super) fn key_slot(&mut self, brackets: Span) -> TokenStream {
+        let rt = self.rt;
+        let Some(slot) = self.unsummarized_slot("KeySlot") else {
+            return quote!(#rt::KeySlot::OPEN);
+        };
+        self.for_lanes.keys.add(brackets, quote!(#slot));
+        quote!(#slot)
+    }
+
     fn type_slot(&mut self, token: Span) -> Option<Ident> {
+        let slot = self.unsummarized_slot("TypeSlot")?;
+        self.slots.add(token, quote!(#slot));
+        Some(slot)
+    }
+
+    /// `None` where the slot would be captured, or might never get a type.
+    fn unsummarized_slot(&mut self, kind: &str) -> Option<Ident> {
         if self.context.in_closure || self.context.in_unknown_macro || !self.conditions.is_empty() {
             return None;
         }
@@ -72,9 +101,8 @@ impl Rewriter<'_> {
             self.rt,
             format_ident!("type_slot{}", self.type_slots, span = Span::mixed_site()),
         );
-        self.preamble
-            .extend(quote!(let #slot = #rt::TypeSlot::OPEN;));
-        self.slots.add(token, quote!(#slot));
+        let kind = format_ident!("{kind}");
+        self.preamble.extend(quote!(let #slot = #rt::#kind::OPEN;));
         Some(slot)
     }
 }

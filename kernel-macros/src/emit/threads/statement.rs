@@ -4,11 +4,13 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{Attribute, Block, Expr, Item, Local, Pat, Stmt, Type};
 
+use super::arrays::declared_array;
 use super::class::{Access, Binding, Class, Memory};
 use super::place::access_type;
 use super::{Rewriter, cx, cx_at, glue, verbatim};
+use crate::emit::blame::if_stored;
 use crate::syntax::shared::SharedDeclaration;
-use crate::syntax::{Extent, Role, take_attributes, unwrapped, unwrapped_type};
+use crate::syntax::{Extent, Role, take_attributes, unwrapped_type};
 
 impl Rewriter<'_> {
     /// Returns the class of the block's value.
@@ -64,37 +66,6 @@ impl Rewriter<'_> {
         result
     }
 
-    /// Shows the summary the size of a local array, so that the runtime can find it a stack.
-    fn measure(&mut self, statement: &Stmt) -> Option<Expr> {
-        let Stmt::Local(local) = statement else {
-            return None;
-        };
-        let (pattern, is_array) = match &local.pat {
-            Pat::Type(typed) => (
-                &*typed.pat,
-                matches!(unwrapped_type(&typed.ty), Type::Array(_)),
-            ),
-            other => (other, false),
-        };
-        let repeats = local
-            .init
-            .as_ref()
-            .is_some_and(|init| matches!(unwrapped(&init.expr), Expr::Repeat(_)));
-        let Pat::Ident(syn::PatIdent { ident: name, .. }) = pattern else {
-            return None;
-        };
-        let is_hidden = self.context.in_closure || self.context.in_unknown_macro;
-        ((is_array || repeats) && !is_hidden).then(|| {
-            let (slot, rt) = (self.slot("LocalSlot", glue(name.span())), self.rt);
-            verbatim(
-                quote_spanned!(glue(name.span())=> #[allow(unreachable_code)] if false {
-                    #rt::never();
-                    #slot.is(&#name);
-                }),
-            )
-        })
-    }
-
     fn statement(&mut self, statement: &mut Stmt, mut attrs: Vec<Attribute>) -> Class {
         match statement {
             Stmt::Local(local) => match SharedDeclaration::of(local) {
@@ -128,10 +99,14 @@ impl Rewriter<'_> {
     }
 
     fn local(&mut self, local: &mut Local) {
+        let is_measured = declared_array(local).is_some();
         let Some(init) = &mut local.init else {
             return self.bind(&mut local.pat, Class::UNKNOWN);
         };
-        let mut class = self.value(&mut init.expr);
+        let mut class = self.within(
+            |context| context.skips_arrays = is_measured,
+            |rewriter| rewriter.value(&mut init.expr),
+        );
         if let Some((_, otherwise)) = &mut init.diverge {
             self.value(otherwise);
         }
@@ -183,17 +158,23 @@ impl Rewriter<'_> {
             self.spots.unique(Extent::of(name), &name.to_string()),
         );
         let span = glue(Extent::of(ty).first);
+        let declared = if_stored(
+            ty,
+            &quote_spanned!(span=> ::core::marker::PhantomData::<#ty>),
+            self.rt,
+        );
         let view = if let Some(element) = declaration.dynamic_element() {
             self.check_castable(element);
-            quote_spanned!(span=> #cx.dynamic_shared::<#element>(#spot))
+            quote_spanned!(span=> #cx.dynamic_shared(#declared, #spot))
         } else {
             let slot = self.slot("SharedSlot", span);
             let instance = match self.function.role {
                 Role::Kernel => quote!(""),
                 Role::Device => quote!(::core::any::type_name_of_val(&|| ())),
             };
-            quote_spanned!(span=> #cx.shared::<#ty>(#slot, #spot, #instance))
+            quote_spanned!(span=> #cx.shared(#slot, #declared, #spot, #instance))
         };
+        let view = if_stored(ty, &view, self.rt);
         let attrs = local
             .attrs
             .iter()
@@ -241,7 +222,7 @@ impl Rewriter<'_> {
         {
             let rt = self.rt.at(Extent::of(ty).first);
             self.preamble.extend(
-                quote_spanned!(Extent::of(ty).first=> const _: () = #rt::assert_castable::<#ty>();),
+                quote_spanned!(Extent::of(ty).first=> const _: () = #rt::assert_plain(#rt::Stored::<#ty>::__PLAIN);),
             );
         }
     }

@@ -1,7 +1,13 @@
 //! The text of the file that a token was written in.
 
+mod neighbours;
+mod tokens;
+
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
+
+pub(crate) use self::neighbours::Neighbours;
+pub(crate) use self::tokens::tokens;
 
 pub(crate) struct SourceFile {
     pub(crate) text: String,
@@ -30,6 +36,15 @@ impl SourceFile {
             .map_or(0, |newline| newline + 1);
         self.text[start..].lines().next().unwrap_or_default()
     }
+}
+
+/// The source from `first` to `last`, as it is written.
+pub(crate) fn text_between(first: Span, last: Span) -> Option<String> {
+    let (start, end) = (SourceFile::around(first)?, SourceFile::around(last)?);
+    let text = start
+        .text
+        .get(start.offset..end.offset + last.source_text()?.len())?;
+    (start.text == end.text && !text.contains('$')).then(|| text.to_owned())
 }
 
 /// A `&'static Location` from `first` to `last`, whose source is the line that it starts on.

@@ -1,0 +1,146 @@
+//! Indexing: of memory, of elements with an `Index` of their own, and of constant tables.
+
+use proc_macro2::TokenStream;
+use quote::{quote, quote_spanned};
+use syn::{Expr, ExprIndex, RangeLimits, Type};
+
+use super::class::{Class, Memory, Sort};
+use super::place::strip_parentheses;
+use super::{Rewriter, cx_at, glue, verbatim};
+use crate::analysis::known;
+use crate::syntax::{Extent, as_name, spelling, unwrapped, unwrapped_type};
+
+impl Rewriter<'_> {
+    pub(super) fn index(&mut self, it: &mut ExprIndex, extent: Extent) -> (Option<Expr>, Class) {
+        let (name, in_table) = (spelling(&it.expr), self.is_in_table(&it.expr));
+        let memory = match self.expr(&mut it.expr) {
+            Class::Pointer(memory) | Class::Place(memory) => memory,
+            other => return (None, self.index_value(it, other, in_table)),
+        };
+        if memory.ty.as_ref().and_then(known::primitive).is_some() {
+            let problem = format!(
+                "`{name}` is a single value, so it can't be indexed; remove the index, or declare it as a slice"
+            );
+            self.errors
+                .push(syn::Error::new(it.bracket_token.span.join(), problem));
+        }
+        let (cx, spot, span) = (
+            cx_at(extent.first),
+            self.spots.at(extent, &name),
+            glue(extent.first),
+        );
+        if self.may_have_own_index(&memory, &it.index) {
+            self.keep_off_lanes(it, "an index into an element that may have its own `Index`");
+            self.value(&mut it.index);
+            let (rt, base, index) = (self.rt.at(span), &it.expr, &it.index);
+            let part = quote_spanned!(span=> (match #base {
+                whole => #rt::Whole(whole).__indexer().wrap(#index).resolve().part_of(whole, #cx, #spot),
+            }));
+            return (Some(verbatim(part)), Class::Place(memory.element()));
+        }
+        let (subscript, part) = self.subscript(&mut it.index, &memory, extent);
+        let base = &it.expr;
+        let arguments = quote_spanned!(glue(extent.last)=> (#base, #subscript, #spot));
+        (
+            Some(verbatim(quote_spanned!(span=> #cx.index #arguments))),
+            Class::Place(part),
+        )
+    }
+
+    /// The runtime's form of an index or a range, and the memory that it picks.
+    fn subscript(
+        &mut self,
+        index: &mut Expr,
+        memory: &Memory,
+        extent: Extent,
+    ) -> (TokenStream, Memory) {
+        let span = glue(extent.first);
+        let rt = self.rt.at(span);
+        let mut position = |index: &mut Expr| {
+            let (at, name) = (glue(Extent::of(index).first), as_name(index).cloned());
+            let class = self.value(index);
+            if let Some(name) = name.filter(|_| class.is(Sort::Position)) {
+                self.error(
+                    &name,
+                    format!("`{name}` has three axes; name one, as in `{name}.x`"),
+                );
+            }
+            (quote_spanned!(at=> #rt::Untyped(#index).resolve()), class)
+        };
+        match strip_parentheses(index) {
+            Expr::Range(range) => {
+                let inclusive = matches!(range.limits, RangeLimits::Closed(_));
+                let [start, end] = [&mut range.start, &mut range.end].map(|bound| match bound {
+                    Some(bound) => {
+                        let (bound, _) = position(bound);
+                        quote!(::core::option::Option::Some(#bound))
+                    }
+                    None => quote!(::core::option::Option::None),
+                });
+                (
+                    quote_spanned!(span=> #rt::Bounds::new(#start, #end, #inclusive)),
+                    memory.slice(),
+                )
+            }
+            index => match position(index) {
+                (subscript, class) if class.is(Sort::Iterator) => (subscript, memory.slice()),
+                (subscript, _) => (subscript, memory.element()),
+            },
+        }
+    }
+
+    /// The same for anything but memory.
+    fn index_value(&mut self, it: &mut ExprIndex, base: Class, in_table: bool) -> Class {
+        let (is_range, is_literal, span) = (
+            matches!(unwrapped(&it.index), Expr::Range(_)),
+            matches!(unwrapped(&it.index), Expr::Lit(syn::ExprLit { lit, .. }) if lit.suffix().is_empty()),
+            glue(Extent::of(&it.index).first),
+        );
+        self.value(&mut it.index);
+        if in_table && !is_range && !is_literal && !base.is_memory() {
+            let rt = self.rt.at(span);
+            let slot = self.key_slot(it.bracket_token.span.join());
+            let (table, index) = (&it.expr, &it.index);
+            *it.index = verbatim(quote_spanned!(span=> {
+                #[allow(unreachable_code)]
+                let slot = if false { #rt::never(); #rt::Table::of(&#table).__keying() } else { #slot };
+                slot
+            }.with(#index).resolve()));
+        }
+        match base {
+            Class::Array(element) if !is_range => *element,
+            _ => Class::UNKNOWN,
+        }
+    }
+
+    /// Whether a place that is not yet rewritten is in a constant, a static or a parameter's value.
+    fn is_in_table(&self, place: &Expr) -> bool {
+        match unwrapped(place) {
+            Expr::Field(it) => self.is_in_table(&it.base),
+            Expr::Index(it) => self.is_in_table(&it.expr),
+            Expr::Path(_) => as_name(place).is_none_or(|name| {
+                let mut params = self.function.params.iter();
+                name == "self"
+                    || self.scopes.get(name).is_none()
+                    || params.any(|it| it.name() == Some(name))
+            }),
+            _ => false,
+        }
+    }
+
+    /// Whether rustc has to say how this memory is indexed.
+    fn may_have_own_index(&self, memory: &Memory, index: &Expr) -> bool {
+        let neighbours = &self.function.neighbours;
+        match (memory.ty.as_ref().map(unwrapped_type), unwrapped(index)) {
+            (Some(Type::Array(_) | Type::Slice(_)), _) | (_, Expr::Range(_)) => false,
+            (_, Expr::Tuple(_) | Expr::Array(_)) => true,
+            (Some(Type::Path(ty)), _) => ty.path.segments.last().is_some_and(|last| {
+                !known::is_vector(&last.ident)
+                    && (neighbours.implements_index()
+                        || !neighbours.has_alias(&last.ident)
+                            && !neighbours.has_struct(&last.ident))
+            }),
+            _ => neighbours.implements_index(),
+        }
+    }
+}

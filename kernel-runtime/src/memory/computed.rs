@@ -1,0 +1,179 @@
+//! Parts of a value in memory that the user's own `Deref` or `Index` picks.
+//!
+//! Where such a part lies may depend on the value, so the user's code is run on a copy of it.
+
+use std::marker::PhantomData;
+use std::ops::Deref;
+use std::ptr::{self, NonNull};
+
+use super::region::offset_within;
+use super::{DeviceCopy, View, same_bits};
+use crate::description::Form;
+use crate::engine::{Summary, Survey, WhyNot};
+
+/// A view of, or a reference to, a value whose part is wanted. Method lookup tries the inherent
+/// methods, for a type with `Deref`, before [`PlainFields`] and [`PlainReference`].
+pub struct Whole<P>(pub P);
+
+/// Carries out of the body whether a field may have been reached through `Deref`.
+#[derive(Debug)]
+pub struct FieldSlot<const DEREFS: bool>(PhantomData<()>);
+
+impl<const DEREFS: bool> Clone for FieldSlot<DEREFS> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<const DEREFS: bool> Copy for FieldSlot<DEREFS> {}
+
+impl<const DEREFS: bool> FieldSlot<DEREFS> {
+    /// A slot whose answer is yet to be inferred.
+    pub const OPEN: Self = Self(PhantomData);
+}
+
+impl<const DEREFS: bool> Summary for FieldSlot<DEREFS> {
+    #[inline(always)]
+    fn add_to(survey: &mut Survey) {
+        if DEREFS {
+            survey.refuse_lanes(WhyNot {
+                location: None,
+                reason: "it uses a field of an element whose type implements `Deref`",
+            });
+        }
+    }
+}
+
+impl<'a, T: DeviceCopy + Deref, A> Whole<View<'a, T, A>> {
+    /// The field that `select` picks.
+    #[inline]
+    pub fn __field<F: DeviceCopy>(
+        self,
+        _: FieldSlot<true>,
+        select: impl FnOnce(&mut T) -> &mut F,
+    ) -> View<'a, F, A> {
+        self.0.computed_part(select)
+    }
+}
+
+/// See [`Whole`].
+pub trait PlainFields<'a, T, A> {
+    /// The field that `select` picks.
+    fn __field<F: DeviceCopy>(
+        self,
+        slot: FieldSlot<false>,
+        select: impl FnOnce(&mut T) -> &mut F,
+    ) -> View<'a, F, A>;
+}
+
+impl<'a, T: DeviceCopy, A> PlainFields<'a, T, A> for Whole<View<'a, T, A>> {
+    #[inline(always)]
+    fn __field<F: DeviceCopy>(
+        self,
+        _: FieldSlot<false>,
+        select: impl FnOnce(&mut T) -> &mut F,
+    ) -> View<'a, F, A> {
+        self.0.field(select)
+    }
+}
+
+impl<'a, T: Deref> Whole<&'a T> {
+    /// The reference.
+    #[inline(always)]
+    pub fn __fields(self, _: FieldSlot<true>) -> &'a T {
+        self.0
+    }
+}
+
+/// See [`Whole`].
+pub trait PlainReference<P> {
+    /// The reference.
+    fn __fields(self, slot: FieldSlot<false>) -> P;
+}
+
+impl<P> PlainReference<P> for Whole<P> {
+    #[inline(always)]
+    fn __fields(self, _: FieldSlot<false>) -> P {
+        self.0
+    }
+}
+
+impl<'a, T: DeviceCopy, A> View<'a, T, A> {
+    /// The part that `select` picks of the present value.
+    pub(crate) fn computed_part<F: DeviceCopy>(
+        self,
+        select: impl FnOnce(&mut T) -> &mut F,
+    ) -> View<'a, F, A> {
+        let before = self.load();
+        let mut copy = before;
+        let start = (&raw const copy).addr();
+        let part = ptr::from_mut(select(&mut copy)).addr();
+        assert!(
+            is_unchanged(&before, &copy),
+            "`deref_mut` or `index_mut` changed a value in device memory, and that write would be lost; \
+             copy the element to a variable, change it and assign it back"
+        );
+        // SAFETY: safe code could have written any `F` there.
+        unsafe { self.part_at(start, part) }
+    }
+
+    /// The same where `select` only reads.
+    pub(crate) fn computed_part_to_read<F: DeviceCopy>(
+        self,
+        select: impl FnOnce(&T) -> &F,
+    ) -> View<'a, F, super::ReadOnly> {
+        let copy = self.load();
+        let part = ptr::from_ref(select(&copy)).addr();
+        // SAFETY: nothing is written through the result.
+        unsafe { self.read_only().part_at((&raw const copy).addr(), part) }
+    }
+
+    /// The part that lies at `part` in a copy at `start`.
+    ///
+    /// # Safety
+    ///
+    /// If `A` allows writing, any `F` there must leave a valid `T`.
+    unsafe fn part_at<F: DeviceCopy>(self, start: usize, part: usize) -> View<'a, F, A> {
+        // Bytes that were a valid `bool` in the copy need not stay one, unless they are a `bool`.
+        let offset = offset_within(start, size_of::<T>(), part, size_of::<F>())
+            .filter(|&offset| F::LAYOUT.plain || has_part(T::FORM, offset, F::FORM))
+            .expect(
+                "`Deref` or `Index` on a value in device memory must give a part of that value; \
+                 copy the element to a variable first",
+            );
+        // SAFETY: the part is within the value, always holds an `F`, and the caller allows writes.
+        unsafe {
+            self.part(NonNull::new_unchecked(
+                self.as_ptr().byte_add(offset).cast(),
+            ))
+        }
+    }
+}
+
+fn is_unchanged<T: DeviceCopy>(before: &T, after: &T) -> bool {
+    // SAFETY: it is a value of that form.
+    let fields = |value: &T| unsafe { T::FORM.read(ptr::from_ref(value).cast()) };
+    if T::LAYOUT.may_have_padding() {
+        fields(before) == fields(after)
+    } else {
+        same_bits(before, after)
+    }
+}
+
+/// Whether `whole` has a field or an element of the form `part` at this offset, at any depth.
+/// An opaque type is taken at the word of its `unsafe impl`.
+fn has_part(whole: Form, offset: usize, part: Form) -> bool {
+    (offset == 0 && whole == part)
+        || match whole {
+            Form::Opaque => true,
+            Form::Primitive(_) | Form::Enum(_) => false,
+            Form::Array(element, len) => match element.size() {
+                0 => has_part(*element, 0, part),
+                size => offset / size < len && has_part(*element, offset % size, part),
+            },
+            Form::Struct(record) => record.fields.iter().any(|field| {
+                (offset.checked_sub(field.offset))
+                    .is_some_and(|within| has_part(field.form, within, part))
+            }),
+        }
+}

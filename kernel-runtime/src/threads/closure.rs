@@ -1,0 +1,56 @@
+//! Stopping a thread that is inside a closure.
+//!
+//! A closure may have to be `Send`, `'static` or a plain `fn`, so it can't capture its `Cx`. It
+//! finds the block through the OS thread instead.
+
+use std::cell::Cell;
+use std::hint::cold_path;
+use std::ptr;
+
+use super::block::Block;
+use super::context::TURNS_BETWEEN_CHECKS;
+use crate::diagnostic::Spot;
+
+thread_local! {
+    static RUNNING: Cell<*const Block<'static>> = const { Cell::new(ptr::null()) };
+    static STEPS: Cell<u32> = const { Cell::new(0) };
+}
+
+impl Block<'_> {
+    /// Runs `threads`, whose closures can meanwhile be stopped.
+    #[inline(always)]
+    pub(super) fn hosting<R>(&self, threads: impl FnOnce() -> R) -> R {
+        struct Restore(*const Block<'static>);
+        impl Drop for Restore {
+            #[inline(always)]
+            fn drop(&mut self) {
+                RUNNING.set(self.0);
+            }
+        }
+        let _outer = Restore(RUNNING.replace(ptr::from_ref(self).cast()));
+        threads()
+    }
+}
+
+/// Begins a call of a closure, which an endless iterator may repeat, or a turn of a loop in one.
+#[inline(always)]
+pub fn closure_step(spot: &'static Spot) {
+    let steps = STEPS.get().wrapping_add(1);
+    STEPS.set(steps);
+    if steps.is_multiple_of(TURNS_BETWEEN_CHECKS) {
+        cold_path();
+        stop_if_asked(spot);
+    }
+}
+
+#[inline(never)]
+fn stop_if_asked(spot: &'static Spot) {
+    // SAFETY: the pointer is set only while `hosting` borrows the block.
+    if let Some(block) = unsafe { RUNNING.get().as_ref() }
+        && let Some(thread) = block.running_thread()
+        && !std::thread::panicking()
+    {
+        let looping = (&spot.location, block.resident.thread(thread));
+        block.resident.worker.stop_if_asked(Some(looping));
+    }
+}

@@ -1,0 +1,20 @@
+use kernel_runtime::prelude::*;
+
+#[device]
+fn is_even(n: u32) -> bool {
+    n == 0 || is_odd(n - 1)
+}
+
+#[device]
+fn is_odd(n: u32) -> bool {
+    n != 0 && is_even(n - 1)
+}
+
+#[kernel]
+fn k(out: &mut bool) {
+    *out = is_even(4);
+}
+
+fn main() {
+    let _ = k;
+}
