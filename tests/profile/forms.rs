@@ -76,10 +76,34 @@ fn the_json_holds_the_profile_and_keeps_text_as_text() {
     assert!(!profile.to_json().contains('<'));
 }
 
+/// Holds events to the Trace Event Format, and to Perfetto's 32-bit ids, a thread's in one process.
+fn assert_well_formed(events: &[Value]) {
+    let mut owners = BTreeMap::new();
+    for event in events {
+        let within =
+            |field: &str, most: i64| event[field].as_i64().filter(|it| (0..=most).contains(it));
+        let [pid, tid] = ["pid", "tid"].map(|id| within(id, i32::MAX.into()).unwrap());
+        assert_eq!(*owners.entry(tid).or_insert(pid), pid, "{event}");
+        let name = event["name"].as_str().unwrap();
+        let is_whole = match event["ph"].as_str().unwrap() {
+            "M" => {
+                matches!(name, "process_name" | "thread_name") && event["args"]["name"].is_string()
+            }
+            // Microseconds become signed nanoseconds.
+            "X" => ["ts", "dur"]
+                .iter()
+                .all(|time| within(time, i64::MAX / 2000).is_some()),
+            _ => false,
+        };
+        assert!(is_whole && event["args"].is_object(), "{event}");
+    }
+}
+
 /// The slices of each track but the launch's, in order.
 fn tracks(profile: &Profile) -> BTreeMap<String, Vec<Value>> {
     let trace = parse(profile.to_trace());
     let events = trace["traceEvents"].as_array().unwrap();
+    assert_well_formed(events);
     let names = |what: &str, id: &str| -> BTreeMap<u64, String> {
         let named = events.iter().filter(|event| event["name"] == what);
         named

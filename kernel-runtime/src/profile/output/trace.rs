@@ -1,4 +1,4 @@
-//! A profile's schedule in the Trace Event Format, which Perfetto and `chrome://tracing` open.
+//! A profile's schedule in the Trace Event Format, the JSON that Perfetto reads.
 
 use std::ops::Range;
 
