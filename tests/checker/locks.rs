@@ -3,7 +3,7 @@
 use kernel_runtime::FindingKind::*;
 use kernel_runtime::prelude::*;
 
-use crate::checked::{finds, is_clean};
+use crate::checked::{findings, finds, is_clean};
 use crate::computes;
 
 #[device]
@@ -131,6 +131,33 @@ fn a_lock_that_one_thread_holds_for_its_block_guards_the_whole_block() {
 }
 
 #[test]
+fn one_of_two_locks_in_common_is_enough() {
+    #[kernel]
+    fn pay(locks: &mut [u32], money: &mut [i32], peeks: bool) {
+        let (from, to) = (threadIdx.x % 2, 2 + blockIdx.x % 2);
+        if peeks && blockIdx.x + threadIdx.x == 0 {
+            assert!(money[from] <= 0);
+        }
+        take(&mut locks[from]);
+        take(&mut locks[to]);
+        money[from] -= 1;
+        money[to] += 1;
+        give_back(&mut locks[from]);
+        give_back(&mut locks[to]);
+    }
+    computes(
+        &[],
+        [0; 4],
+        [-6, -6, 8, 4],
+        |money| launch!(pay<<<3, 4>>>(&mut [0; 4], money, false)),
+    );
+    finds(
+        &[DataRace],
+        || launch!(pay<<<3, 4>>>(&mut [0; 4], &mut [0; 4], true)),
+    );
+}
+
+#[test]
 fn what_a_thread_learns_under_the_lock_makes_its_order_real() {
     #[kernel]
     fn last_one_sums(lock: &mut u32, done: &mut usize, parts: &mut [u32], total: &mut u32) {
@@ -206,4 +233,76 @@ fn a_word_that_is_handed_on_with_news_is_no_lock() {
             |data| launch!(relay<<<3, 1>>>(&mut 0, data, starts_held)),
         );
     }
+}
+
+/// One access by one thread, under one of two locks or under none.
+#[derive(Clone, Copy, Debug)]
+struct Deed {
+    thread: usize,
+    lock: Option<usize>,
+    cell: usize,
+    writes: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Script<'a>(&'a [Deed]);
+
+#[kernel]
+fn act(script: Script<'_>, locks: &mut [u32], cells: &mut [u32]) {
+    for deed in script.0 {
+        if deed.thread == blockIdx.x * blockDim.x + threadIdx.x {
+            if let Some(lock) = deed.lock {
+                take(&mut locks[lock]);
+            }
+            if deed.writes {
+                cells[deed.cell] += 1;
+            } else {
+                assert!(cells[deed.cell] < 100);
+            }
+            if let Some(lock) = deed.lock {
+                give_back(&mut locks[lock]);
+            }
+        }
+    }
+}
+
+/// Nothing steers these threads, so any two accesses with no lock in common can meet.
+#[test]
+fn random_scripts_race_exactly_if_two_accesses_have_no_lock_in_common() {
+    let mut verdicts = [0; 2];
+    for seed in 0..2000 {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let has_reads = rng.bool();
+        let deed = |_| {
+            let cell = rng.usize(..2);
+            Deed {
+                thread: rng.usize(..4),
+                lock: [None, Some(1 - cell)]
+                    .get(rng.usize(..10))
+                    .map_or(Some(cell), |&odd| odd),
+                cell,
+                writes: !has_reads || rng.bool(),
+            }
+        };
+        let script: [Deed; 7] = std::array::from_fn(deed);
+        let meet = |one: &Deed, other: &Deed| {
+            (one.thread != other.thread && one.cell == other.cell && one.writes)
+                && (one.lock.is_none() || one.lock != other.lock)
+        };
+        let races = script
+            .iter()
+            .any(|one| script.iter().any(|other| meet(one, other)));
+        let outcome = Gpu::default()
+            .checked(true)
+            .seed(seed)
+            .run(|| launch!(act<<<2, 2>>>(Script(&script), &mut [0; 2], &mut [0; 2])));
+        let is_found = !findings(outcome).is_empty();
+        // What a thread reads may tell it where it came.
+        assert!(
+            is_found == races || (races && has_reads),
+            "seed {seed}: {script:#?}"
+        );
+        verdicts[usize::from(is_found)] += 1;
+    }
+    assert!(verdicts.iter().all(|&it| it > 400), "{verdicts:?}");
 }

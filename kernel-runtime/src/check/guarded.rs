@@ -5,9 +5,12 @@ use super::order::{Accessor, Relation};
 use super::record::{Record, Role};
 use crate::diagnostic::FindingKind;
 
+/// Bounds the work of an access to a cell that is reached under ever new pairs of locks.
+const MOST_KEPT: usize = 16;
+
 #[derive(Clone)]
 pub(super) struct Guarded {
-    /// The latest reads and writes, under a lock and not, by two threads each.
+    /// The latest reads and writes, under each set of locks and under none, by two threads each.
     accesses: Vec<Kept>,
     /// Whether a holder has looked at it, so that a write can steer other holders.
     pub consulted: bool,
@@ -16,8 +19,29 @@ pub(super) struct Guarded {
 #[derive(Clone, Copy)]
 pub(super) struct Kept {
     pub record: Record,
-    /// The number of the place of the lock that it was made under.
-    pub lock: Option<u64>,
+    pub held: Held,
+}
+
+/// The locks that a thread holds, by the numbers of their places.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Held(pub [u64; Self::MOST]);
+
+impl Held {
+    pub const MOST: usize = 2;
+    /// In a slot that holds no lock.
+    pub const FREE: u64 = 0;
+
+    pub fn any(self) -> bool {
+        self.0 != [Self::FREE; Self::MOST]
+    }
+
+    pub fn slot_of(self, place: u64) -> Option<usize> {
+        self.0.iter().position(|&it| it == place)
+    }
+
+    fn meets(self, other: Self) -> bool {
+        (self.0.iter()).any(|it| *it != Self::FREE && other.0.contains(it))
+    }
 }
 
 /// How the two accesses of a race stand to locks.
@@ -33,7 +57,10 @@ pub(super) enum Locking {
 impl Guarded {
     /// A cell that has so far been reached only outside locks.
     pub fn after(records: &[Record]) -> Self {
-        let outside = |&record| Kept { record, lock: None };
+        let outside = |&record| Kept {
+            record,
+            held: Held::default(),
+        };
         Self {
             accesses: records.iter().map(outside).collect(),
             consulted: false,
@@ -42,20 +69,20 @@ impl Guarded {
 
     pub fn was_written_under_a_lock(&self, me: &Accessor<'_>) -> bool {
         (self.accesses.iter())
-            .any(|it| it.lock.is_some() && it.record.role.writes() && !me.is_settled(&it.record))
+            .any(|it| it.held.any() && it.record.role.writes() && !me.is_settled(&it.record))
     }
 
-    /// The gravest race with an access under `lock`, if locks order nothing else.
-    pub fn race(&self, me: &Accessor<'_>, lock: Option<u64>, changed: bool) -> Option<Conflict> {
+    /// The gravest race with an access under the `held` locks, if they order nothing else.
+    pub fn race(&self, me: &Accessor<'_>, held: Held, changed: bool) -> Option<Conflict> {
         let mine = me.record.role;
         let conflict = |other: &Kept| {
             let (with, theirs) = (other.record, other.record.role);
-            let locking = match (other.lock, lock) {
-                (Some(one), Some(other)) if one == other => return None,
-                (Some(_), Some(_)) => Locking::Different,
-                (Some(_), None) => Locking::EarlierOnly,
-                (None, Some(_)) => Locking::LaterOnly,
-                (None, None) => Locking::Neither,
+            let locking = match (other.held.any(), held.any()) {
+                _ if held.meets(other.held) => return None,
+                (true, true) => Locking::Different,
+                (true, false) => Locking::EarlierOnly,
+                (false, true) => Locking::LaterOnly,
+                (false, false) => Locking::Neither,
             };
             let races = mine.usage().conflicts_with(theirs.usage())
                 && !me.follows_by_meetings(&with)
@@ -82,7 +109,7 @@ impl Guarded {
 
     /// Of its own class it keeps one other, from as far away as can be.
     pub fn keep(&mut self, new: Kept) {
-        let class = |it: &Kept| (it.lock.is_some(), it.record.role.usage());
+        let class = |it: &Kept| (it.held.0, it.record.role.usage());
         let distance = |it: &Kept| {
             let (theirs, ours) = (it.record, new.record);
             (theirs.block != ours.block, theirs.thread != ours.thread)
@@ -92,5 +119,7 @@ impl Guarded {
             (peers.copied().max_by_key(distance)).filter(|it| distance(it) > (false, false));
         self.accesses.retain(|it| class(it) != class(&new));
         self.accesses.extend(other.into_iter().chain([new]));
+        self.accesses
+            .drain(..self.accesses.len().saturating_sub(MOST_KEPT));
     }
 }

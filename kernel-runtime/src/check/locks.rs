@@ -14,7 +14,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use rustc_hash::FxHashMap;
 
 use super::chains::Place;
-use super::guarded::{Guarded, Kept};
+use super::guarded::{Guarded, Held, Kept};
 use super::history::Conflict;
 use super::inspector::Visit;
 use super::order::Accessor;
@@ -32,22 +32,21 @@ pub(super) struct Lock {
     is_held: bool,
 }
 
-#[derive(Clone, Copy)]
+/// Places are given by their [`Place::number`].
+#[derive(Clone, Copy, Default)]
 struct Stance {
-    /// A [`Place::number`].
-    place: u64,
-    posture: Posture,
+    held: Held,
+    /// What each of those held before it was taken.
+    free_values: [u64; Held::MOST],
+    poll: Option<Poll>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Posture {
-    /// It has read the place, which tells it something unless it goes on to take it.
-    Looking,
-    /// The same, where the place is a lock or the thread has tried to take it.
-    Queueing,
-    Holding {
-        free_value: u64,
-    },
+/// An atomic read, which tells the thread something unless it goes on to take that place.
+#[derive(Clone, Copy)]
+struct Poll {
+    place: u64,
+    /// Whether the place is a lock, or the thread has tried to take it.
+    is_of_a_lock: bool,
 }
 
 /// One block's dealings with locks.
@@ -90,9 +89,7 @@ impl Locks {
         let mut stances = self.stances.iter();
         match (stances.next(), stances.next()) {
             (None, _) => {}
-            (Some((&thread, stance)), None) if stance.lock().is_some() => {
-                self.deputy = Some(thread)
-            }
+            (Some((&thread, stance)), None) if stance.poll.is_none() => self.deputy = Some(thread),
             _ => {
                 self.stances.clear();
                 (self.deputy, self.is_informed) = (None, true);
@@ -124,55 +121,54 @@ impl Locks {
         if let Some(deputy) = self.deputy.filter(|&deputy| deputy != by.thread) {
             self.inform(deputy);
         }
-        match self.stances.get(&by.thread).copied() {
-            Some(stance) if stance.place != place => self.inform(by.thread),
-            Some(Stance {
-                posture: Posture::Holding { free_value },
-                ..
-            }) => {
-                if effect.changed {
-                    self.stances.remove(&by.thread);
-                    self.deputy = None;
-                    let is_intact = signal.lock.is_some() || signal.published.is_empty();
-                    signal.lock = is_intact.then_some(Lock {
-                        free_value,
-                        is_held: false,
-                    });
-                }
-                return;
-            }
-            _ => {}
+        let mut stance = self.stances.remove(&by.thread).unwrap_or_default();
+        if stance.poll.take().is_some_and(|poll| poll.place != place) {
+            self.inform(by.thread);
+            stance = Stance::default();
         }
         let kind = visit.access.kind;
-        let swaps =
-            kind == AccessKind::AtomicUpdate && matches!(by.spot.name, "atomicCAS" | "atomicExch");
+        let reads = matches!(kind, AccessKind::AtomicLoad | AccessKind::AtomicUpdate);
+        let swaps = reads && matches!(by.spot.name, "atomicCAS" | "atomicExch");
         let was_free = match signal.lock {
             Some(lock) => !lock.is_held && lock.free_value == effect.found,
             None => signal.is_blank(),
         };
-        let posture = if !effect.changed {
-            match kind {
-                AccessKind::AtomicStore | AccessKind::AtomicReduce => return,
-                _ if self.is_informed => return,
-                _ if swaps || signal.lock.is_some() => Posture::Queueing,
-                _ => Posture::Looking,
+        if let Some(slot) = stance.held.slot_of(place) {
+            if effect.changed {
+                stance.held.0[slot] = Held::FREE;
+                let is_intact = signal.lock.is_some() || signal.published.is_empty();
+                signal.lock = is_intact.then_some(Lock {
+                    free_value: stance.free_values[slot],
+                    is_held: false,
+                });
             }
-        } else if swaps && was_free {
-            let free_value = effect.found;
+        } else if reads && !effect.changed {
+            let is_of_a_lock = swaps || signal.lock.is_some();
+            stance.poll = Some(Poll {
+                place,
+                is_of_a_lock,
+            });
+        } else if swaps
+            && was_free
+            && let Some(slot) = stance.held.slot_of(Held::FREE)
+        {
+            (stance.held.0[slot], stance.free_values[slot]) = (place, effect.found);
             signal.lock = Some(Lock {
-                free_value,
+                free_value: effect.found,
                 is_held: true,
             });
             self.has_taken = true;
-            Posture::Holding { free_value }
         } else {
-            signal.lock = None;
-            if kind == AccessKind::AtomicUpdate {
-                self.inform(by.thread);
+            signal.lock.take_if(|_| effect.changed);
+            if reads || stance.held.any() {
+                return self.inform(by.thread);
             }
-            return;
-        };
-        self.stances.insert(by.thread, Stance { place, posture });
+        }
+        if stance.held.any() || (stance.poll.is_some() && !self.is_informed) {
+            self.stances.insert(by.thread, stance);
+        } else {
+            self.deputy = None;
+        }
     }
 
     /// An access to a cell that has these `latest` records. Returns a race that a lock may hide.
@@ -190,10 +186,10 @@ impl Locks {
             return None;
         }
         let is_new = matches!(me.cell.memory, Memory::Global(_)) && !cells.contains_key(&offset);
-        let lock = self.lock_around(thread, is_new);
+        let held = self.locks_around(thread, is_new);
         let mut unkept = None;
         let cell = match cells.entry(offset) {
-            Entry::Vacant(_) if lock.is_none() => unkept.insert(Guarded::after(latest)),
+            Entry::Vacant(_) if !held.any() => unkept.insert(Guarded::after(latest)),
             entry => entry.or_insert_with(|| Guarded::after(latest)),
         };
         // The write of a `+=` stands for its read, which tells the thread nothing.
@@ -201,40 +197,35 @@ impl Locks {
             return None;
         }
         let race = (!self.is_informed)
-            .then(|| cell.race(me, lock, visit.effect.changed))
+            .then(|| cell.race(me, held, visit.effect.changed))
             .flatten()
             // A shuffle could have passed on what another thread has seen.
             .filter(|_| {
                 self.stances
                     .values()
-                    .all(|it| it.posture != Posture::Looking)
+                    .all(|it| it.poll.is_none_or(|poll| poll.is_of_a_lock))
             });
         if kind == AccessKind::Load {
             self.is_informed |= cell.was_written_under_a_lock(me)
                 || (latest.iter()).any(|it| it.role.writes() && !me.follows_by_meetings(it));
-            cell.consulted |= lock.is_some();
+            cell.consulted |= held.any();
         }
         self.is_informed |=
             cell.consulted && matches!(record.role, Role::Write | Role::AtomicWrite);
-        cell.keep(Kept { record, lock });
+        cell.keep(Kept { record, held });
         race
     }
 
-    /// The lock under which the thread makes an access.
-    fn lock_around(&mut self, thread: usize, at_new_cell: bool) -> Option<u64> {
+    /// The locks under which the thread makes an access.
+    fn locks_around(&mut self, thread: usize, at_new_cell: bool) -> Held {
         let holder = self.deputy.unwrap_or(thread);
         let has_room =
             || !at_new_cell || self.guarded_cells.fetch_add(1, Relaxed) < MOST_GUARDED_CELLS;
-        let lock = self.stances.get(&holder)?.lock().filter(|_| has_room());
-        if lock.is_none() {
-            self.inform(holder);
+        match self.stances.get(&holder) {
+            Some(stance) if stance.poll.is_none() && has_room() => return stance.held,
+            Some(_) => self.inform(holder),
+            None => {}
         }
-        lock
-    }
-}
-
-impl Stance {
-    fn lock(&self) -> Option<u64> {
-        matches!(self.posture, Posture::Holding { .. }).then_some(self.place)
+        Held::default()
     }
 }
