@@ -64,8 +64,9 @@ fn every_example_is_included_here() {
 }
 
 #[test]
-fn all_kernels_but_three_run_on_lanes() {
+fn every_kernel_without_a_spin_wait_runs_on_lanes() {
     let reasons = [
+        bfs::bfs.why_not_lanes(),
         blur::blur.why_not_lanes(),
         flash_attention::attention::<{ flash_attention::HEAD_SIZE }>.why_not_lanes(),
         occupancy::square.why_not_lanes(),
@@ -78,6 +79,7 @@ fn all_kernels_but_three_run_on_lanes() {
         reduction::add_on_load.why_not_lanes(),
         reduction::last_warp.why_not_lanes(),
         reduction::shuffles.why_not_lanes(),
+        sgemm::sgemm.why_not_lanes(),
         tour::mandelbrot.why_not_lanes(),
         tour::matmul.why_not_lanes(),
         tour::sum.why_not_lanes(),
@@ -86,13 +88,8 @@ fn all_kernels_but_three_run_on_lanes() {
     ];
     let refused: Vec<_> = reasons.into_iter().flatten().collect();
     assert!(refused.is_empty(), "{refused:#?}");
-    for (reason, cause) in [
-        (bfs::bfs.why_not_lanes(), "wait"),
-        (scan::scan.why_not_lanes(), "atomic"),
-        (sgemm::sgemm.why_not_lanes(), "`cast`"),
-    ] {
-        assert!(reason.is_some_and(|it| it.contains(cause)), "{reason:?}");
-    }
+    let reason = scan::scan.why_not_lanes();
+    assert!(reason.is_some_and(|it| it.contains("atomic")), "{reason:?}");
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use crate::description::Answer;
 use crate::engine::means::UsesAnything;
 use crate::engine::{Device, DeviceCall, Receiving, Summary, Survey, WhyNot};
-use crate::lanes::{AnyBlock, Entry, LanesBody, LanesForm, NoLanes};
+use crate::lanes::{Entry, Gang, LanesBody, LanesForm, Level, NoLanes};
 use crate::threads::{Cx, Recursive, ThreadsBody};
 
 /// What is inside the `Device` that a device function returns.
@@ -66,15 +66,19 @@ impl<Args, Threads: AsyncFnOnce(Cx<'_>, Args) -> R, S, Lanes, R> ThreadsBody
 }
 
 impl<Args, Threads, S, Lanes: LanesForm<Args>> LanesBody for Forms<Args, Threads, S, Lanes> {
+    const MEETS: bool = Lanes::MEETS;
+
     #[inline(always)]
-    fn run_on_lanes(self, block: AnyBlock<'_>, entry: Entry<'_>) {
-        self.lanes.run(block, entry, self.args);
+    fn run_on_lanes<L: Level>(self, gang: Gang<'_, L>, entry: Entry<'_>) {
+        self.lanes.run(gang, entry, self.args);
     }
 }
 
 impl<R, S> LanesBody for Recursive<'_, R, S> {
-    fn run_on_lanes(self, block: AnyBlock<'_>, entry: Entry<'_>) {
-        NoLanes.run(block, entry, ());
+    const MEETS: bool = false;
+
+    fn run_on_lanes<L: Level>(self, gang: Gang<'_, L>, entry: Entry<'_>) {
+        NoLanes.run(gang, entry, ());
     }
 }
 

@@ -87,8 +87,8 @@ pub mod __private {
     pub mod lanes {
         pub use crate::__for_each_level as for_each_level;
         pub use crate::lanes::{
-            Eligibility, History, Masks, Notes, Operand, Scattered, Slot, Store, device_levels,
-            need, op, run_lanes,
+            Either, Eligibility, Erased, History, Notes, Operand, Scattered, Slot, Unless,
+            block_form, gang_form, need, op, run_grid, run_lanes,
         };
     }
 

@@ -57,6 +57,10 @@ mod kernels {
         a.wrapping_mul(5) ^ b
     }
 
+    fn stir(a: &mut u32, b: u32) {
+        *a = mix(*a, b);
+    }
+
     include!(concat!(env!("OUT_DIR"), "/random_kernels.rs"));
 }
 

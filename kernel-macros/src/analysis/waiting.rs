@@ -41,6 +41,7 @@ struct Inputs {
     /// Those of the names that are used for more than their length.
     read: BTreeSet<Ident>,
     calls_functions: bool,
+    uses_atomics: bool,
 }
 
 impl Inputs {
@@ -48,6 +49,7 @@ impl Inputs {
         self.names.extend(more.names.iter().cloned());
         self.read.extend(more.read.iter().cloned());
         self.calls_functions |= more.calls_functions;
+        self.uses_atomics |= more.uses_atomics;
     }
 
     fn add_name(&mut self, name: &Ident) {
@@ -85,6 +87,7 @@ impl Visit<'_> for Inputs {
             self.add_name(name);
         }
         self.calls_functions |= is_opaque_call(expr);
+        self.uses_atomics |= is_atomic(expr);
         visit::visit_expr(self, expr);
     }
 
@@ -92,6 +95,10 @@ impl Visit<'_> for Inputs {
         self.calls_functions |= known::macro_kind(&call.path) == known::MacroKind::Unknown;
         self.add_tokens(call.tokens.to_token_stream());
     }
+}
+
+fn is_atomic(expr: &Expr) -> bool {
+    matches!(expr, Expr::Call(it) if Builtin::called(&it.func).is_some_and(|(builtin, _)| builtin.takes_place()))
 }
 
 fn is_opaque_call(expr: &Expr) -> bool {
@@ -120,27 +127,10 @@ struct Flow<'a> {
 
 /// Sorts a `loop`, `while` or `for`.
 pub(crate) fn waiting(looping: &Expr, outside: &dyn Fn(&Ident) -> Option<Local>) -> Waiting {
-    let (exits, effects, control) = Default::default();
-    let mut flow = Flow {
-        outside,
-        assigned: BTreeMap::new(),
-        exits,
-        effects,
-        control,
-    };
-    let mut bounded = false;
-    match looping {
-        Expr::While(it) => {
-            flow.exits = Inputs::of(&it.cond);
-            flow.visit_expr(&it.cond);
-            flow.visit_block(&it.body);
-        }
-        Expr::ForLoop(it) => {
-            bounded = true;
-            flow.visit_block(&it.body);
-        }
-        other => visit::visit_expr(&mut flow, other),
-    }
+    let (flow, bounded) = (
+        Flow::of(looping, outside),
+        matches!(looping, Expr::ForLoop(_)),
+    );
     let deciding = flow.sources(&flow.exits);
     let polled: Vec<_> = deciding
         .read
@@ -173,7 +163,34 @@ pub(crate) fn waiting(looping: &Expr, outside: &dyn Fn(&Ident) -> Option<Local>)
     }
 }
 
-impl Flow<'_> {
+/// Whether the result of an atomic may have a say in when the loop ends.
+pub(crate) fn an_atomic_decides(looping: &Expr, outside: &dyn Fn(&Ident) -> Option<Local>) -> bool {
+    let flow = Flow::of(looping, outside);
+    flow.sources(&flow.exits).uses_atomics
+}
+
+impl<'a> Flow<'a> {
+    fn of(looping: &Expr, outside: &'a dyn Fn(&Ident) -> Option<Local>) -> Self {
+        let (exits, effects, control) = Default::default();
+        let mut flow = Self {
+            outside,
+            assigned: BTreeMap::new(),
+            exits,
+            effects,
+            control,
+        };
+        match looping {
+            Expr::While(it) => {
+                flow.exits = Inputs::of(&it.cond);
+                flow.visit_expr(&it.cond);
+                flow.visit_block(&it.body);
+            }
+            Expr::ForLoop(it) => flow.visit_block(&it.body),
+            other => visit::visit_expr(&mut flow, other),
+        }
+        flow
+    }
+
     /// `inputs`, and everything they are computed from within the loop.
     fn sources(&self, inputs: &Inputs) -> Inputs {
         let mut all = inputs.clone();
@@ -303,11 +320,7 @@ impl Visit<'_> for Flow<'_> {
                 self.effects.add(&self.controlled(expr))
             }
             Expr::Call(it) if is_opaque_call(expr) => self.change(&it.func, expr),
-            Expr::Call(it)
-                if Builtin::called(&it.func).is_some_and(|(builtin, _)| builtin.takes_place()) =>
-            {
-                self.effects.add(&self.controlled(expr));
-            }
+            _ if is_atomic(expr) => self.effects.add(&self.controlled(expr)),
             _ => {}
         }
         visit::visit_expr(self, expr);

@@ -159,11 +159,7 @@ fn body(device: &DeviceFunction, rt: &Runtime) -> syn::Result<TokenStream> {
     } = threads::form(function, rt, &mut spots)?;
     let description = description::summary(&description::form(function, rt, &mut spots, slots), rt);
     let lanes = super::lanes::form(&for_lanes.source(function, rt), rt, &mut spots);
-    let with_lanes = lanes.passed_to(
-        &quote!(device_levels),
-        &quote_spanned!(Span::mixed_site()=> forms.arguments()),
-        rt,
-    );
+    let with_lanes = lanes.given(&quote_spanned!(Span::mixed_site()=> forms.arguments()), rt);
     let with_lanes = with_lanes.filter(|_| !device.recursive).map_or_else(
         || quote_spanned!(Span::mixed_site()=> forms),
         |lanes| quote_spanned!(Span::mixed_site()=> { let lanes = #lanes; forms.with_lanes(lanes) }),

@@ -37,11 +37,7 @@ fn closure(function: &Function, rt: &Runtime) -> syn::Result<TokenStream> {
     );
     let lanes = lanes::form(&for_lanes.source(function, rt), rt, &mut spots);
     let on_lanes = lanes
-        .passed_to(
-            &quote!(run_lanes),
-            &quote_spanned!(Span::mixed_site()=> plan),
-            rt,
-        )
+        .given(&quote_spanned!(Span::mixed_site()=> plan), rt)
         .unwrap_or_else(|| quote!(#rt::never()));
     let (lanes_preamble, lanes_summary) = (lanes.preamble, lanes.summary);
     let table = spots.into_table(rt);

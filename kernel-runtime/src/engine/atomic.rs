@@ -71,7 +71,7 @@ define! {
     atomicDec for u32 {} |it, old, _| if old == 0 || old > it.0 { it.0 } else { old - 1 };
 }
 
-const fn first_capability<T: Word, Op: Atomic<T>>(global: bool) -> (u32, u32) {
+pub(crate) const fn first_capability<T: Word, Op: Atomic<T>>(global: bool) -> (u32, u32) {
     let integer = matches!(T::LAYOUT.scalar, Some(Scalar::Signed | Scalar::Unsigned));
     let for_type = match size_of::<T>() {
         2 if integer => (7, 0),

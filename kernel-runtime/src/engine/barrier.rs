@@ -1,7 +1,7 @@
 //! What makes two arrivals at a barrier the same, and the report when they are not.
 
-use super::{Resident, raise};
-use crate::diagnostic::{Finding, FindingKind, Spot};
+use super::{Plan, Resident, raise};
+use crate::diagnostic::{Finding, FindingKind, Spot, ThreadId};
 
 pub(crate) const COUNTING_BARRIERS_SINCE: (u32, u32) = (2, 0);
 
@@ -94,6 +94,21 @@ pub(crate) enum Divergence {
     Elsewhere(Arrival),
     /// This thread went around the barrier and reached the end of the kernel.
     Skipped { thread: usize },
+}
+
+impl Plan<'_> {
+    /// So many blocks have `ended`, and all the others wait as `thread` does.
+    pub(crate) fn missed_grid_sync(
+        &self,
+        ended: u64,
+        spot: &'static Spot,
+        thread: ThreadId,
+    ) -> Finding {
+        let (blocks, kernel) = (self.blocks(), self.kernel);
+        Finding::new(FindingKind::BarrierDivergence, format!("{ended} of {blocks} blocks of kernel `{kernel}` ended without reaching `grid_sync()`"))
+            .at(&spot.location, Some(thread), format!("{thread} waits here"))
+            .help("every block must reach every `grid_sync()`: put the condition around the work, not around the barrier")
+    }
 }
 
 impl Resident<'_> {

@@ -5,13 +5,14 @@
 
 use fearless_simd::prelude::*;
 
+use super::division::divide;
 use super::gang::Gang;
 use super::mask::Mask;
 use super::math;
 use super::op::{self, Op};
 use super::slot::kind::{F32, F64, I32, I64, OTHER, U32, U64};
 use super::slot::{Facts, Proof, Slot};
-use super::value::{Lanes, widened};
+use super::value::Lanes;
 use super::vectors::{F32, F64, I32, I64, U32, U64, Vector, on_vectors};
 use crate::diagnostic::Spot;
 
@@ -31,12 +32,35 @@ const fn is_shift(code: u8) -> bool {
     matches!(code, op::SHL | op::SHR | op::ROTATE_LEFT | op::ROTATE_RIGHT)
 }
 
-/// The kind of a binary operation's operands and result, if it is one kind.
-const fn common_kind(code: u8, left: u8, right: u8, result: u8) -> u8 {
-    if left == result && (left == right || is_shift(code) && right >= U32) {
-        left
-    } else {
-        OTHER
+/// Whether [`vector_binary`] does the operation on operands and a result of these kinds.
+const fn has_binary_form(code: u8, left: u8, right: u8, result: u8) -> bool {
+    let one_kind = left == result && (left == right || is_shift(code) && right >= U32);
+    one_kind
+        && match code {
+            op::DIV => matches!(left, F32 | F64),
+            op::REM => false,
+            op::ROTATE_LEFT | op::ROTATE_RIGHT => matches!(left, U32 | U64),
+            _ => left != OTHER,
+        }
+}
+
+/// The same for [`vector_unary`].
+const fn has_unary_form(code: u8, kind: u8) -> bool {
+    match code {
+        op::NEG | op::ABS => matches!(kind, F32 | F64 | I32 | I64),
+        op::NOT => kind >= U32,
+        op::COUNT_ONES => kind == U32,
+        op::BITS => kind != OTHER,
+        op::SQRT | op::RECIP | op::FLOOR | op::CEIL | op::TRUNC => matches!(kind, F32 | F64),
+        _ => kind == F32,
+    }
+}
+
+#[inline(always)]
+fn formed<T>(vector: Option<T>) -> T {
+    match vector {
+        Some(lanes) => lanes,
+        None => unreachable!("the operation has a vector form"),
     }
 }
 
@@ -53,19 +77,29 @@ impl<S: Simd> Gang<'_, S> {
     ) -> Lanes<R, Z> {
         let one = |lane| written(left.lane(lane), right.lane(lane));
         if const {
-            common_kind(
+            has_binary_form(
                 O::CODE,
                 Facts::<A, P>::KIND,
                 Facts::<B, Q>::KIND,
                 Facts::<R, Z>::KIND,
-            ) != OTHER
+            )
         } {
             if const { O::CHECKED && Facts::<A, P>::INTEGER } {
                 self.recheck(spot, one);
             }
-            if let Some(lanes) = vector_binary::<S, O, A, P, B, Q, R, Z>(self.simd, left, right) {
-                return lanes;
-            }
+            return formed(vector_binary::<S, O, A, P, B, Q, R, Z>(
+                self.simd, left, right,
+            ));
+        }
+        if const {
+            matches!(O::CODE, op::DIV | op::REM)
+                && Facts::<A, P>::KIND >= U32
+                && Facts::<A, P>::KIND == Facts::<B, Q>::KIND
+                && Facts::<A, P>::KIND == Facts::<R, Z>::KIND
+        } && let Some(lanes) =
+            divide::<S, O, A, P>(self.simd, self.mask, left, &right.bit_cast())
+        {
+            return lanes.bit_cast();
         }
         self.each(result, spot, one)
     }
@@ -81,14 +115,18 @@ impl<S: Simd> Gang<'_, S> {
     ) -> Lanes<R, Z> {
         let one = |lane| written(operand.lane(lane));
         if const {
-            Facts::<A, P>::KIND != OTHER
+            has_unary_form(O::CODE, Facts::<A, P>::KIND)
                 && Facts::<R, Z>::KIND != OTHER
                 && size_of::<A>() == size_of::<R>()
         } {
             if const { O::CHECKED && Facts::<A, P>::INTEGER } {
                 self.recheck(spot, one);
             }
-            if let Some(lanes) = vector_unary::<S, O, A, P, R, Z>(self.simd, operand) {
+            let vector = vector_unary::<S, O, A, P, R, Z>(self.simd, operand);
+            if const { !matches!(O::CODE, op::SIN | op::COS) } {
+                return formed(vector);
+            }
+            if let Some(lanes) = vector {
                 return lanes;
             }
         }
@@ -116,14 +154,14 @@ impl<S: Simd> Gang<'_, S> {
         c: &Lanes<C, X>,
         written: impl Fn(A, B, C) -> R,
     ) -> Lanes<R, Z> {
-        let vector =
-            by_kind!(Facts::<A, P>::KIND, [F32 F64], self.simd, |a, b, c| a.mul_add_precise(b, c));
-        match vector {
-            Some(lanes) => lanes,
-            None => self.each(result, spot, |lane| {
-                written(a.lane(lane), b.lane(lane), c.lane(lane))
-            }),
+        if const { matches!(Facts::<A, P>::KIND, F32 | F64) } {
+            return formed(
+                by_kind!(Facts::<A, P>::KIND, [F32 F64], self.simd, |a, b, c| a.mul_add_precise(b, c)),
+            );
         }
+        self.each(result, spot, |lane| {
+            written(a.lane(lane), b.lane(lane), c.lane(lane))
+        })
     }
 
     /// A comparison.
@@ -192,13 +230,9 @@ fn vector_binary<S: Simd, O: Op, A, P: Proof<A>, B, Q: Proof<B>, R, Z: Proof<R>>
         op::MIN if Facts::<A, P>::INTEGER => on!([U32 I32 U64 I64], |a, b| a.min(b)),
         op::MAX if Facts::<A, P>::INTEGER => on!([U32 I32 U64 I64], |a, b| a.max(b)),
         // A NaN loses, and of two zeros the first wins, as in the scalar instructions' code.
-        op::MIN => on!([F32 F64], |a, b| (b.simd_lt(a) | !a.simd_eq(a)).select(b, a)),
-        op::MAX => on!([F32 F64], |a, b| (b.simd_gt(a) | !a.simd_eq(a)).select(b, a)),
-        op::DIV | op::REM if Facts::<A, P>::INTEGER => {
-            divide_by_power_of_two::<S, O, A, P, B, Q, R, Z>(simd, a, b)
-        }
+        op::MIN => on!([F32 F64], |a, b| a.simd_eq(a).select(b.simd_lt(a).select(b, a), b)),
+        op::MAX => on!([F32 F64], |a, b| a.simd_eq(a).select(b.simd_gt(a).select(b, a), b)),
         op::DIV => on!([F32 F64], |a, b| a / b),
-        op::REM => None,
         _ => {
             let (n, bits) = (
                 &super::convert::integers::<S, B, Q, A, P>(simd, b),
@@ -223,31 +257,6 @@ fn vector_binary<S: Simd, O: Op, A, P: Proof<A>, B, Q: Proof<B>, R, Z: Proof<R>>
 #[inline(always)]
 fn low_bits<T: From<u8>, V: SimdBase<S, Element = T>, S: Simd>(_like: V, bits: u8) -> T {
     (bits - 1).into()
-}
-
-/// Lanes often divide by one power of two, as in `t / 32`. The test folds away for a constant.
-#[inline(always)]
-fn divide_by_power_of_two<S: Simd, O: Op, A, P: Proof<A>, B, Q: Proof<B>, R, Z: Proof<R>>(
-    simd: S,
-    a: &Lanes<A, P>,
-    b: &Lanes<B, Q>,
-) -> Option<Lanes<R, Z>> {
-    let divisor = widened::<B, Q>(b.lane(0));
-    let same =
-        vector_compare::<S, op::Eq, B, Q, B, Q>(simd, b, &Slot::<B, Q, 0>::OPEN.splat(b.lane(0)))
-            .bits
-            == u16::MAX;
-    let negative = Facts::<A, P>::SIGNED
-        && ((divisor as i64) < 0
-            || vector_compare::<S, op::Lt, A, P, A, P>(simd, a, &Lanes::zeroed()).bits != 0);
-    if !same || !divisor.is_power_of_two() || negative {
-        return None;
-    }
-    if O::CODE == op::DIV {
-        by_kind!(Facts::<A, P>::KIND, [U32 I32 U64 I64], simd, |a| a >> divisor.trailing_zeros())
-    } else {
-        by_kind!(Facts::<A, P>::KIND, [U32 I32 U64 I64], simd, |a, b| a & (b - 1))
-    }
 }
 
 #[inline(always)]

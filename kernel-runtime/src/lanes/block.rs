@@ -2,82 +2,84 @@
 
 use std::cell::{Cell, OnceCell, RefCell};
 
-use fearless_simd::Simd;
+use bumpalo::Bump;
 
 use super::WIDTH;
 use super::debts::Debts;
-use super::gang::Gang;
-use super::store::Masks;
-use super::warp::Seats;
+use super::masks::Masks;
+use super::seats::Warp;
 use crate::diagnostic::Spot;
 use crate::dim3::Dim3;
-use crate::engine::{Resident, Trail, Worker};
+use crate::engine::{Arrival, Resident, Trail, Worker};
 use crate::memory::{DeviceCopy, View, Writable};
 
 /// Where a gang lies in its block.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Row {
     /// `threadIdx` of its first lane.
     pub(super) x: u32,
     pub(super) y: u32,
     pub(super) z: u32,
     pub(super) first_thread: u32,
-    pub(super) gangs_in_block: u32,
 }
 
 /// The block that a worker is running.
-pub struct Block<'a, S> {
-    pub(super) simd: S,
+pub struct Block<'a> {
     pub(super) resident: Resident<'a>,
+    /// The [`rank`] of the card's, which every atomic tests.
+    pub(super) capability: u64,
     pub(super) rows: Vec<Row>,
-    pub(super) everyone: Masks,
-    pub(super) seats: OnceCell<Seats>,
+    everyone: Vec<Cell<u16>>,
+    pub(super) warps: OnceCell<Vec<Warp>>,
     /// The calls in progress, for reports.
     pub(super) trail: Cell<Trail>,
     pub(super) in_debt: Cell<bool>,
     pub(super) debts: RefCell<Debts>,
+    /// One of its threads, while it waits at `grid_sync()`.
+    pub(super) at_grid_sync: Cell<Option<Arrival>>,
+    /// Kept from calls that have returned.
+    spare_arenas: RefCell<Vec<Bump>>,
 }
 
-/// Cuts each row of a block into gangs.
-fn gangs(shape: Dim3) -> (Vec<Row>, Masks) {
-    let gangs_in_block = shape.x.div_ceil(WIDTH) * shape.y * shape.z;
-    let (mut rows, mut masks) = (
-        Vec::with_capacity(gangs_in_block),
-        Vec::with_capacity(gangs_in_block),
-    );
-    for (z, y) in (0..shape.z).flat_map(|z| (0..shape.y).map(move |y| (z, y))) {
-        for x in (0..shape.x).step_by(WIDTH) {
-            let first_thread = ((z * shape.y + y) * shape.x + x) as u32;
-            rows.push(Row {
-                x: x as u32,
-                y: y as u32,
-                z: z as u32,
-                first_thread,
-                gangs_in_block: gangs_in_block as u32,
-            });
-            masks.push(u16::MAX >> WIDTH.saturating_sub(shape.x - x));
+/// A compute capability as one number that orders the same.
+#[inline(always)]
+pub(super) fn rank((major, minor): (u32, u32)) -> u64 {
+    u64::from(major) << 32 | u64::from(minor)
+}
+
+impl<'a> Block<'a> {
+    /// Cuts each row of the launch's blocks into gangs.
+    pub(super) fn new(worker: &'a Worker<'a>) -> Self {
+        let shape = worker.plan().block;
+        let gangs = shape.x.div_ceil(WIDTH) * shape.y * shape.z;
+        let (mut rows, mut everyone) = (Vec::with_capacity(gangs), Vec::with_capacity(gangs));
+        for (z, y) in (0..shape.z).flat_map(|z| (0..shape.y).map(move |y| (z, y))) {
+            for x in (0..shape.x).step_by(WIDTH) {
+                rows.push(Row {
+                    x: x as u32,
+                    y: y as u32,
+                    z: z as u32,
+                    first_thread: ((z * shape.y + y) * shape.x + x) as u32,
+                });
+                everyone.push(Cell::new(u16::MAX >> WIDTH.saturating_sub(shape.x - x)));
+            }
         }
-    }
-    (rows, Masks(masks))
-}
-
-impl<'a, S: Simd> Block<'a, S> {
-    pub(super) fn new(simd: S, worker: &'a Worker<'a>) -> Self {
-        let (rows, everyone) = gangs(worker.plan().block);
         Self {
-            simd,
             resident: Resident::new(worker),
+            capability: rank(worker.plan().card.compute_capability),
             rows,
             everyone,
-            seats: OnceCell::new(),
+            warps: OnceCell::new(),
             trail: Cell::new(Trail::START),
             in_debt: Cell::new(false),
             debts: RefCell::default(),
+            at_grid_sync: Cell::new(None),
+            spare_arenas: RefCell::default(),
         }
     }
 
     /// Moves on to the worker's next block, if there is one.
-    #[inline]
+    #[inline(never)]
     pub fn advance(&self) -> bool {
         if self.in_debt.take() {
             self.debts.take();
@@ -109,32 +111,18 @@ impl<'a, S: Simd> Block<'a, S> {
 
     /// Every thread of the block.
     #[inline(always)]
-    pub fn everyone(&self) -> &Masks {
-        &self.everyone
+    pub fn everyone(&self) -> Masks<'_> {
+        Masks(&self.everyone)
     }
 
-    /// The gangs, each with its lanes in `masks`.
-    #[inline(always)]
-    pub fn gangs<'b>(&'b self, masks: &'b Masks) -> Gangs<'b, S> {
-        Gangs {
-            block: self,
-            rows: &self.rows[..masks.0.len()],
-            masks: &masks.0,
-            next: 0,
-        }
+    /// An empty arena, for a call.
+    pub(super) fn borrow_arena(&self) -> Bump {
+        self.spare_arenas.borrow_mut().pop().unwrap_or_default()
     }
 
-    /// The gangs, for a phase that changes its masks and so can't borrow them.
-    #[inline(always)]
-    pub fn all_gangs(&self) -> Gangs<'_, S> {
-        self.gangs(&self.everyone)
-    }
-
-    /// A gang with an active lane, which stands for the block in code that runs once for all.
-    #[inline(always)]
-    pub fn leader<'b>(&'b self, masks: &Masks) -> Gang<'b, S> {
-        let number = masks.0.iter().position(|&bits| bits != 0).unwrap_or(0);
-        Gang::new(self, number, self.rows[number], masks.of(number))
+    pub(super) fn return_arena(&self, mut arena: Bump) {
+        arena.reset();
+        self.spare_arenas.borrow_mut().push(arena);
     }
 
     /// A static `#[shared]` declaration in the function instance of that name.
@@ -154,29 +142,5 @@ impl<'a, S: Simd> Block<'a, S> {
         declaration: &'static Spot,
     ) -> View<'_, [T], Writable> {
         self.resident.dynamic_shared(declaration)
-    }
-}
-
-/// See [`Block::gangs`].
-pub struct Gangs<'b, S> {
-    block: &'b Block<'b, S>,
-    rows: &'b [Row],
-    masks: &'b [u16],
-    next: usize,
-}
-
-impl<'b, S: Simd> Iterator for Gangs<'b, S> {
-    type Item = Gang<'b, S>;
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<Gang<'b, S>> {
-        let number = self.next;
-        self.next = number.wrapping_add(1);
-        Some(Gang::new(
-            self.block,
-            number,
-            *self.rows.get(number)?,
-            *self.masks.get(number)?,
-        ))
     }
 }

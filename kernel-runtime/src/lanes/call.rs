@@ -1,142 +1,50 @@
-//! Calls that stand between phases, because the callee may be a device function with barriers.
+//! Calls, of which the macro can't say whether the callee is plain or a device function.
 //!
-//! The caller makes the call as written, thread by thread. A plain function just returns. A device
-//! function only packs its arguments, and the first such pack runs its lanes form for the whole
-//! block, with the arguments that differ between threads laid over the packed ones.
+//! The caller makes the call as written, for one thread. A plain function just returns, so it is
+//! called for every thread. A device function only packs its arguments, and the pack then runs for
+//! the whole gang or block, with the arguments that differ between threads laid over the packed ones.
 
-use std::any::Any;
-use std::marker::PhantomData;
-
-use fearless_simd::Simd;
-
-use super::eligibility::Needs;
-use super::gang::Guard;
-use super::levels::{AnyBlock, Context, Usual, Wide, dispatch};
-use super::slot::{Facts, Proof, Slot};
-use super::store::{Duplicate, Masks, Store};
+use super::callee::{Entry, LanesBody, Varying};
+use super::context::Context;
+use super::erased::Erased;
+use super::gang::Gang;
+use super::levels::Level;
+use super::masks::Masks;
+use super::places::for_lanes;
+use super::seats::Seat;
+use super::slot::{Proof, Slot};
 use super::value::Lanes;
-use super::warp::Seat;
 use crate::diagnostic::Spot;
-use crate::engine::{Device, DeviceCall, PlainCall};
+use crate::engine::{CallSlot, Device, DeviceCall, PlainCall};
 
-/// What a device function's lanes form gets from its caller.
-pub struct Entry<'e> {
-    /// The threads that make the call.
-    pub active: &'e Masks,
-    /// By position, the arguments that differ between threads.
-    varying: &'e [Option<&'e dyn Any>],
-    /// Takes the values that the function returns, if the caller wants them.
-    give_back: &'e mut dyn FnMut(&dyn Any),
+/// The kind of function that is called.
+pub trait Callee {
+    /// Whether one call serves more than one thread.
+    const IS_DEVICE: bool;
+    /// Whether it serves the block, and so must stand between phases.
+    const MEETS: bool;
 }
 
-impl Entry<'_> {
-    /// The argument at this position in each gang. `packed` is one thread's.
-    #[inline(always)]
-    pub fn argument<T, P: Proof<T>, const NEED: u8>(
-        &self,
-        slot: Slot<T, P, NEED>,
-        position: usize,
-        packed: T,
-    ) -> Store<Lanes<T, P>> {
-        let mut store = Store::EMPTY;
-        match self.varying.get(position) {
-            Some(&Some(varying)) => store.0.extend(
-                recovered::<T, P>(varying)
-                    .0
-                    .iter()
-                    .map(Duplicate::duplicate),
-            ),
-            _ => store.fill(self.active.0.len(), slot.splat(packed)),
-        }
-        store
-    }
-
-    /// Hands over the function's values.
-    #[inline(always)]
-    pub fn give_back<T, P: Proof<T>>(&mut self, values: &Store<Lanes<T, P>>) {
-        (self.give_back)(P::erase(values));
-    }
+impl Callee for PlainCall {
+    const IS_DEVICE: bool = false;
+    const MEETS: bool = false;
 }
 
-fn recovered<T, P: Proof<T>>(erased: &dyn Any) -> &Store<Lanes<T, P>> {
-    P::recover(erased)
-        .expect("a value must reach a device function, and come back, without a coercion")
+impl<B: LanesBody> Callee for DeviceCall<B> {
+    const IS_DEVICE: bool = true;
+    const MEETS: bool = B::MEETS;
 }
 
-impl<T, P: Proof<T>> Store<Lanes<T, P>> {
-    /// The values as an argument that differs between threads.
-    #[inline(always)]
-    pub fn varying(&self) -> Option<&dyn Any> {
-        Some(P::erase(self))
-    }
-}
-
-/// A device function's body, with its arguments, as the lanes engine runs it.
-pub trait LanesBody {
-    /// Runs it for the threads of `entry`.
-    fn run_on_lanes(self, block: AnyBlock<'_>, entry: Entry<'_>);
-}
-
-/// The lanes form of a device function with these arguments.
-pub trait LanesForm<Args> {
-    /// See [`LanesBody`].
-    fn run(&self, block: AnyBlock<'_>, entry: Entry<'_>, args: Args);
-}
-
-/// Stands for the form of a function that has none, and says so in the survey.
-#[derive(Debug)]
-pub struct NoLanes;
-
-impl<Args> LanesForm<Args> for NoLanes {
-    fn run(&self, _: AnyBlock<'_>, _: Entry<'_>, _: Args) {
-        unreachable!("the survey keeps a kernel that calls this function on threads");
-    }
-}
-
-/// A device function's closure for each level.
-pub struct Levels<N, U, W> {
-    needs: PhantomData<N>,
-    usual: U,
-    wide: W,
-}
-
-/// Gives the closures their signatures.
-#[inline(always)]
-pub fn device_levels<Args, N, U, W>(_: (PhantomData<Args>, N), usual: U, wide: W) -> Levels<N, U, W>
-where
-    U: Fn(Context<'_, Usual>, (Entry<'_>, Args)),
-    W: Fn(Context<'_, Wide>, (Entry<'_>, Args)),
-{
-    Levels {
-        needs: PhantomData,
-        usual,
-        wide,
-    }
-}
-
-impl<Args, N: Needs, U, W> LanesForm<Args> for Levels<N, U, W>
-where
-    U: Fn(Context<'_, Usual>, (Entry<'_>, Args)),
-    W: Fn(Context<'_, Wide>, (Entry<'_>, Args)),
-{
-    #[inline]
-    fn run(&self, block: AnyBlock<'_>, entry: Entry<'_>, args: Args) {
-        dispatch::<N, _>(block, (entry, args), &self.usual, &self.wide);
-    }
-}
-
-/// Where a call's values go.
+/// Where a call's values go, a thread at a time.
 pub trait Results<A> {
     /// Takes one thread's.
     fn put(&mut self, seat: Seat, value: A);
 }
 
-/// The same for a whole block's.
-pub trait BlockResults {
-    /// Gets ready for this many gangs.
-    fn prepare(&mut self, gangs: usize);
-    /// Takes every thread's.
-    fn put_all(&mut self, values: &dyn Any);
+/// The same for a device function.
+pub trait AllResults {
+    /// The room for them.
+    fn erased(&mut self) -> Option<Erased<&mut ()>>;
 }
 
 /// Drops them.
@@ -145,92 +53,131 @@ impl<A> Results<A> for () {
     fn put(&mut self, _: Seat, _: A) {}
 }
 
-impl BlockResults for () {
-    fn prepare(&mut self, _: usize) {}
-    fn put_all(&mut self, _: &dyn Any) {}
+impl AllResults for () {
+    #[inline(always)]
+    fn erased(&mut self) -> Option<Erased<&mut ()>> {
+        None
+    }
 }
 
 impl<A, T, P: Proof<T> + Proof<A>, const NEED: u8> Results<A>
-    for (Slot<T, P, NEED>, &mut Store<Lanes<T, P>>)
+    for (Slot<T, P, NEED>, &mut [Lanes<T, P>])
 {
     #[inline(always)]
     fn put(&mut self, seat: Seat, value: A) {
-        self.1.set_at(seat, self.0.own(value));
+        seat.set(self.1, self.0.own(value));
     }
 }
 
-impl<T, P: Proof<T>, const NEED: u8> BlockResults for (Slot<T, P, NEED>, &mut Store<Lanes<T, P>>) {
+impl<T, P: Proof<T>, const NEED: u8> AllResults for (Slot<T, P, NEED>, &mut [Lanes<T, P>]) {
     #[inline(always)]
-    fn prepare(&mut self, gangs: usize) {
-        Facts::<T, P>::insist(Facts::<T, P>::FITS);
-        self.1.make_room(gangs);
-    }
-
-    fn put_all(&mut self, values: &dyn Any) {
-        self.1
-            .0
-            .iter_mut()
-            .zip(&recovered::<T, P>(values).0)
-            .for_each(|(kept, value)| kept.replace(value));
+    fn erased(&mut self) -> Option<Erased<&mut ()>> {
+        Some(Erased::of_mut(self.1))
     }
 }
 
-/// One call, on its way through the block's active threads.
-pub struct Call<'c, S, R> {
-    context: Context<'c, S>,
-    active: &'c Masks,
-    varying: &'c [Option<&'c dyn Any>],
+/// One call, on its way through the threads that make it.
+pub struct Call<'c, S: Level, R> {
+    /// The thread that makes it now. Within a phase the gang is number 0, as there is no other.
+    pub seat: Seat,
+    gang: Gang<'c, S>,
+    active: Masks<'c>,
+    varying: Varying<'c>,
     results: R,
-    /// The next gang, and the lanes of the one before that are still to call.
-    next_gang: usize,
-    lanes_left: u16,
+    by_lane: bool,
 }
 
-impl<'c, S: Simd> Context<'c, S> {
-    /// Begins a call.
+impl<'c, S: Level, R> Call<'c, S, R> {
     #[inline(always)]
-    pub fn call<R: BlockResults>(
-        self,
-        active: &'c Masks,
-        varying: &'c [Option<&'c dyn Any>],
-        mut results: R,
-    ) -> Call<'c, S, R> {
-        results.prepare(active.0.len());
-        Call {
-            context: self,
-            active,
+    fn new(gang: Gang<'c, S>, varying: Varying<'c>, results: R) -> Self {
+        Self {
+            seat: Seat::default(),
+            gang,
+            active: Masks(&[]),
             varying,
             results,
-            next_gang: 0,
-            lanes_left: 0,
+            by_lane: false,
+        }
+    }
+
+    #[inline(always)]
+    fn make(&mut self, lane: usize, spot: &'static Spot, written: &mut impl FnMut(&mut Self)) {
+        self.seat.lane = lane;
+        let guard = self.gang.guard_lane(lane, spot);
+        written(self);
+        guard.pass(());
+    }
+
+    #[inline(always)]
+    fn serve_gang<K: Callee>(&mut self, spot: &'static Spot, written: &mut impl FnMut(&mut Self)) {
+        if K::IS_DEVICE {
+            self.make(self.gang.culprit().lane(), spot, written);
+        } else {
+            for_lanes(
+                self.gang.mask.bits,
+                #[inline(always)]
+                |lane| self.make(lane, spot, written),
+            );
         }
     }
 }
 
-impl<'c, S: Simd, R> Call<'c, S, R> {
-    /// The next thread to make the call.
+impl<'c, S: Level> Gang<'c, S> {
+    /// A call within a phase, of a callee that doesn't meet.
     #[inline(always)]
-    pub fn next_seat(&mut self) -> Option<Seat> {
-        while self.lanes_left == 0 {
-            self.lanes_left = *self.active.0.get(self.next_gang)?;
-            self.next_gang += 1;
-        }
-        let lane = self.lanes_left.trailing_zeros();
-        self.lanes_left &= self.lanes_left - 1;
-        Some(Seat {
-            gang: self.next_gang as u32 - 1,
-            lane,
-        })
+    pub fn call<K: Callee, R>(
+        self,
+        (_, spot): (CallSlot<K>, &'static Spot),
+        varying: Varying<'c>,
+        results: R,
+        mut written: impl FnMut(&mut Call<'c, S, R>),
+    ) {
+        Call::new(self, varying, results).serve_gang::<K>(spot, &mut written);
     }
 
-    /// For the call that this thread makes.
+    /// The same where each thread lends its own memory, so that even a device function is called
+    /// for one thread at a time.
     #[inline(always)]
-    pub fn guard(&self, seat: Seat, spot: &'static Spot) -> Guard<'c> {
-        let block = self.context.block;
-        Guard {
-            resident: &block.resident,
-            spot,
-            thread: (block.rows[seat.gang as usize].first_thread + seat.lane) as usize,
+    pub fn call_by_lane<K: Callee, R>(
+        self,
+        (_, spot): (CallSlot<K>, &'static Spot),
+        _: Varying<'c>,
+        results: R,
+        mut written: impl FnMut(&mut Call<'c, S, R>),
+    ) {
+        let mut call = Call::new(self, &[], results);
+        if !K::IS_DEVICE {
+            return call.serve_gang::<K>(spot, &mut written);
+        }
+        call.by_lane = true;
+        for lane in self.lanes() {
+            call.gang = self.alone(lane);
+            call.make(lane, spot, &mut written);
+        }
+    }
+}
+
+impl<'c, S: Level> Context<'c, S> {
+    /// A call between phases.
+    #[inline(always)]
+    pub fn call<K: Callee, R>(
+        self,
+        active: Masks<'c>,
+        (_, spot): (CallSlot<K>, &'static Spot),
+        varying: Varying<'c>,
+        results: R,
+        mut written: impl FnMut(&mut Call<'c, S, R>),
+    ) {
+        let mut call = Call::new(self.first_gang(), varying, results);
+        call.active = active;
+        for gang in self.gangs(active) {
+            if !gang.is_idle() {
+                (call.gang, call.seat.gang) = (gang, gang.number);
+                call.serve_gang::<K>(spot, &mut written);
+                if K::MEETS {
+                    return;
+                }
+            }
         }
     }
 }
@@ -244,36 +191,40 @@ impl PlainCall {
 
     /// Keeps the thread's result.
     #[inline(always)]
-    pub fn deliver<T, S, R: Results<T>>(
+    pub fn deliver<T, S: Level, R: Results<T>>(
         self,
         result: T,
         call: &mut Call<'_, S, R>,
-        seat: Seat,
         _: &'static Spot,
     ) {
-        call.results.put(seat, result);
+        call.results.put(call.seat, result);
     }
 }
 
 impl<B: LanesBody> DeviceCall<B> {
-    /// Runs the function for every thread of the call.
+    /// Runs the function for every thread that this call serves.
     #[inline(always)]
-    pub fn deliver<S, R: BlockResults>(
+    pub fn deliver<S: Level, R: AllResults>(
         self,
         packed: Device<B>,
         call: &mut Call<'_, S, R>,
-        _: Seat,
         spot: &'static Spot,
     ) {
-        (call.next_gang, call.lanes_left) = (usize::MAX, 0);
         let entry = Entry {
             active: call.active,
             varying: call.varying,
-            give_back: &mut |values| call.results.put_all(values),
+            results: call.results.erased(),
+            gang: call.seat.gang,
+            blends: call.by_lane,
         };
-        let trail = &call.context.block.trail;
-        let outer = trail.replace(trail.get().through(spot));
-        packed.into_body().run_on_lanes(call.context.any, entry);
-        trail.set(outer);
+        let trail = &call.gang.block.trail;
+        let outer = trail.get();
+        if B::MEETS {
+            trail.set(outer.through(spot));
+        }
+        packed.into_body().run_on_lanes(call.gang, entry);
+        if B::MEETS {
+            trail.set(outer);
+        }
     }
 }

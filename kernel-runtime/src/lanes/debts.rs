@@ -4,10 +4,10 @@
 //! to a `return`, which is allowed. The barrier opens, and the thread is put in debt: it is a fault
 //! only if that thread ever comes to another meeting, or to the end of the kernel.
 
-use fearless_simd::Simd;
+use std::cell::Cell;
 
 use super::block::Block;
-use super::store::Masks;
+use super::masks::Masks;
 use crate::diagnostic::Spot;
 use crate::engine::warp::{BadMask, WARP, lanes};
 use crate::engine::{Arrival, Divergence};
@@ -31,7 +31,7 @@ pub(super) enum Meeting {
     WarpFunction { mask: u32 },
 }
 
-impl<S: Simd> Block<'_, S> {
+impl Block<'_> {
     #[inline]
     pub(super) fn arrival(&self, spot: &'static Spot, thread: usize) -> Arrival {
         Arrival {
@@ -41,51 +41,46 @@ impl<S: Simd> Block<'_, S> {
         }
     }
 
-    pub(super) fn threads_in<'m>(&'m self, masks: &'m Masks) -> impl Iterator<Item = usize> {
-        let gangs = self.rows.iter().zip(&masks.0);
-        gangs.flat_map(|(row, &bits)| {
+    pub(super) fn threads_in<'m>(&'m self, masks: Masks<'m>) -> impl Iterator<Item = usize> {
+        let gangs = self.rows.iter().zip(masks.each());
+        gangs.flat_map(|(row, bits)| {
             lanes(bits.into()).map(move |lane| row.first_thread as usize + lane)
         })
     }
 
     /// `__syncthreads()` where no branch is open. The phases on either side are the barrier.
     #[inline(always)]
-    pub fn barrier_for_all(&self, active: &Masks, spot: &'static Spot) {
+    pub fn barrier_for_all(&self, active: Masks<'_>, spot: &'static Spot) {
         if self.in_debt.get() {
             self.collect_at_barrier(active, spot);
         }
     }
 
     /// `__syncthreads()` anywhere.
-    #[inline]
-    pub fn barrier(&self, active: &Masks, spot: &'static Spot) {
+    pub fn barrier(&self, active: Masks<'_>, spot: &'static Spot) {
         self.barrier_for_all(active, spot);
-        if active.0 != self.everyone.0 {
+        if active != self.everyone() {
             self.lend_to_the_missing(active, spot);
         }
     }
 
     #[inline(never)]
-    fn collect_at_barrier(&self, active: &Masks, spot: &'static Spot) {
+    fn collect_at_barrier(&self, active: Masks<'_>, spot: &'static Spot) {
         self.threads_in(active)
             .for_each(|thread| self.collect(self.arrival(spot, thread), Meeting::Barrier));
     }
 
     #[inline(never)]
-    fn lend_to_the_missing(&self, active: &Masks, spot: &'static Spot) {
+    fn lend_to_the_missing(&self, active: Masks<'_>, spot: &'static Spot) {
         let Some(present) = self.threads_in(active).next() else {
             return;
         };
-        let missing = Masks(
-            self.everyone
-                .0
-                .iter()
-                .zip(&active.0)
-                .map(|(all, active)| all & !active)
-                .collect(),
-        );
+        let gangs = self.everyone().each().zip(active.each());
+        let missing: Vec<_> = gangs
+            .map(|(all, active)| Cell::new(all & !active))
+            .collect();
         self.lend(
-            self.threads_in(&missing),
+            self.threads_in(Masks(&missing)),
             Debt {
                 missed: self.arrival(spot, present),
                 mask: None,
@@ -152,14 +147,14 @@ impl<S: Simd> Block<'_, S> {
 
     /// These threads are at the kernel's closing brace.
     #[inline(always)]
-    pub fn finish(&self, active: &Masks) {
+    pub fn finish(&self, active: Masks<'_>) {
         if self.in_debt.get() {
             self.collect_at_end(active);
         }
     }
 
     #[inline(never)]
-    fn collect_at_end(&self, active: &Masks) {
+    fn collect_at_end(&self, active: Masks<'_>) {
         for thread in self.threads_in(active) {
             if let Some(Debt { missed, mask: None }) = self.debts.borrow().0[thread] {
                 self.resident

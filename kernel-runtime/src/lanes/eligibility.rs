@@ -1,9 +1,10 @@
 //! Whether a function can run on lanes, and if not, why.
 
+use super::call::Callee;
 use super::levels::lanes_available;
 use super::slot::{Facts, Proof, Slot, need};
 use crate::diagnostic::Spot;
-use crate::engine::{Summary, Survey, WhyNot};
+use crate::engine::{CallSlot, Summary, Survey, WhyNot};
 
 /// What the macro knows of a function's lanes form.
 pub trait Notes {
@@ -70,6 +71,40 @@ impl<T, P: Proof<T>, const NEED: u8> Needs for Slot<T, P, NEED> {
         };
         survey.refuse_lanes(WhyNot { location, reason });
     }
+}
+
+/// A call within a phase.
+impl<K: Callee> Needs for CallSlot<K> {
+    const MET: bool = !K::MEETS;
+
+    fn explain(survey: &mut Survey, spots: &mut dyn Iterator<Item = &'static Spot>) {
+        let location = spots.next().map(|spot| &spot.location);
+        if !Self::MET {
+            let reason = "a device function with a barrier, a warp function or shared memory is \
+                          lent a variable, or memory that differs between threads";
+            survey.refuse_lanes(WhyNot { location, reason });
+        }
+    }
+}
+
+/// The needs of two forms, of which one is enough. Only the second's slots have spots.
+pub struct Either<A, B>(pub A, pub B);
+
+impl<A: Needs, B: Needs> Needs for Either<A, B> {
+    const MET: bool = A::MET || B::MET;
+
+    fn explain(survey: &mut Survey, spots: &mut dyn Iterator<Item = &'static Spot>) {
+        B::explain(survey, spots);
+    }
+}
+
+/// The needs of a form that is used only if the first's are not met.
+pub struct Unless<A, B>(pub A, pub B);
+
+impl<A: Needs, B: Needs> Needs for Unless<A, B> {
+    const MET: bool = !A::MET && B::MET;
+
+    fn explain(_: &mut Survey, _: &mut dyn Iterator<Item = &'static Spot>) {}
 }
 
 impl Needs for () {

@@ -4,61 +4,37 @@ use fearless_simd::prelude::*;
 
 use super::WIDTH;
 use super::block::{Block, Row};
+use super::culprit::{Culprit, Guard};
 use super::mask::Mask;
+use super::masks::Masks;
+use super::places::for_lanes;
 use super::slot::{Facts, Proof, Slot};
-use super::store::Masks;
 use super::value::Lanes;
 use super::vectors::{U32, U64, Vector};
 use crate::diagnostic::Spot;
-use crate::engine::Resident;
 use crate::engine::warp::lanes;
 
 /// The handle through which generated code acts as the active lanes of one gang.
 #[derive(Clone, Copy)]
 pub struct Gang<'b, S: Simd> {
     pub(super) simd: S,
-    pub(super) resident: &'b Resident<'b>,
+    /// Its block.
+    pub block: &'b Block<'b>,
     pub(super) row: Row,
     /// Its place among the block's gangs.
     pub(super) number: usize,
     pub(super) mask: Mask<S>,
 }
 
-/// Says where a panic began, if it is dropped. Where nothing can panic the compiler removes it.
-#[must_use]
-pub struct Guard<'b> {
-    pub(super) resident: &'b Resident<'b>,
-    pub(super) spot: &'static Spot,
-    pub(super) thread: usize,
-}
-
-impl Guard<'_> {
-    /// Passes on a value that was computed without a panic.
-    #[inline(always)]
-    pub fn pass<T>(self, value: T) -> T {
-        std::mem::forget(self);
-        value
-    }
-}
-
-impl Drop for Guard<'_> {
-    #[cold]
-    fn drop(&mut self) {
-        self.resident
-            .worker
-            .note_whereabouts(&self.spot.location, self.resident.thread(self.thread));
-    }
-}
-
 impl<'b, S: Simd> Gang<'b, S> {
     #[inline(always)]
-    pub(super) fn new(block: &'b Block<'b, S>, number: usize, row: Row, bits: u16) -> Self {
+    pub(super) fn new(simd: S, block: &'b Block<'b>, number: usize, row: Row, bits: u16) -> Self {
         Self {
-            simd: block.simd,
-            resident: &block.resident,
+            simd,
+            block,
             row,
             number,
-            mask: Mask::from_bits(block.simd, bits),
+            mask: Mask::from_bits(simd, bits),
         }
     }
 
@@ -74,15 +50,10 @@ impl<'b, S: Simd> Gang<'b, S> {
         self.row.z as usize
     }
 
-    /// The number in its block of the thread in this lane.
+    /// Its first active lane, for a fault.
     #[inline(always)]
-    pub(super) fn thread(self, lane: usize) -> usize {
-        self.row.first_thread as usize + lane
-    }
-
-    #[inline(always)]
-    pub(super) fn first_thread(self) -> usize {
-        self.thread(self.mask.bits.trailing_zeros() as usize % WIDTH)
+    pub(super) fn culprit(self) -> Culprit<'b> {
+        Culprit::new(self.block, self.number, self.mask.bits)
     }
 
     /// The active lanes, lowest first.
@@ -105,7 +76,7 @@ impl<'b, S: Simd> Gang<'b, S> {
     /// The same gang, with the lanes that a whole block's masks give it.
     #[inline(always)]
     #[must_use]
-    pub fn within(self, masks: &Masks) -> Self {
+    pub fn within(self, masks: Masks<'_>) -> Self {
         Self {
             mask: Mask::from_bits(self.simd, masks.of(self.number)),
             ..self
@@ -161,20 +132,12 @@ impl<'b, S: Simd> Gang<'b, S> {
     /// For code that all active lanes run as one.
     #[inline(always)]
     pub fn guard(self, spot: &'static Spot) -> Guard<'b> {
-        Guard {
-            resident: self.resident,
-            spot,
-            thread: self.first_thread(),
-        }
+        self.culprit().guard(spot)
     }
 
     #[inline(always)]
     pub(super) fn guard_lane(self, lane: usize, spot: &'static Spot) -> Guard<'b> {
-        Guard {
-            resident: self.resident,
-            spot,
-            thread: self.thread(lane),
-        }
+        self.culprit().in_lane(lane).guard(spot)
     }
 
     /// Computes the active lanes one at a time.
@@ -186,10 +149,27 @@ impl<'b, S: Simd> Gang<'b, S> {
         mut compute: impl FnMut(usize) -> T,
     ) -> Lanes<T, P> {
         let mut result = Lanes::zeroed();
-        for lane in self.lanes() {
-            result.set_lane(lane, self.guard_lane(lane, spot).pass(compute(lane)));
-        }
+        for_lanes(
+            self.mask.bits,
+            #[inline(always)]
+            |lane| result.set_lane(lane, self.guard_lane(lane, spot).pass(compute(lane))),
+        );
         result
+    }
+
+    /// Computes all lanes, idle or not, of something that can't panic in one lane alone.
+    #[inline(always)]
+    pub fn every<T, P: Proof<T>, const NEED: u8>(
+        self,
+        _: Slot<T, P, NEED>,
+        spot: &'static Spot,
+        compute: impl Fn(usize) -> T,
+    ) -> Lanes<T, P> {
+        let (mut result, guard) = (Lanes::zeroed(), self.guard(spot));
+        for lane in 0..WIDTH {
+            result.set_lane(lane, compute(lane));
+        }
+        guard.pass(result)
     }
 
     /// Repeats an integer operation in the active lanes only so that it panics if the user's crate
@@ -251,14 +231,7 @@ impl<'b, S: Simd> Gang<'b, S> {
     pub fn turn(self, turns: &mut u16, spot: &'static Spot) {
         *turns = turns.wrapping_add(1);
         if *turns == 0 {
-            stop_if_asked(self.resident, spot, self.first_thread());
+            self.culprit().stop_if_asked(spot);
         }
     }
-}
-
-#[cold]
-fn stop_if_asked(resident: &Resident<'_>, spot: &'static Spot, thread: usize) {
-    resident
-        .worker
-        .stop_if_asked(Some((&spot.location, resident.thread(thread))));
 }

@@ -1,18 +1,20 @@
 //! Indexing and slicing for the active lanes: the bounds checks that every place rests on.
 
-use std::hint::black_box;
+use std::hint::{black_box, cold_path};
 
 use fearless_simd::Simd;
 
 use super::arithmetic::vector_compare;
+use super::culprit::Culprit;
 use super::gang::Gang;
-use super::places::{Collection, Scattered, Strided};
+use super::places::Collection;
 use super::ramp::Ramp;
+use super::scattered::Scattered;
 use super::slot::{Proof, Proven, Slot};
+use super::strided::Strided;
 use super::value::Lanes;
 use super::{WIDTH, convert, op};
 use crate::diagnostic::Spot;
-use crate::engine::Resident;
 use crate::engine::warp::lanes;
 use crate::memory::{
     BadIndex, Bounds, Data, DeviceCopy, Integer, Position, Sequence, Subscript, View,
@@ -38,12 +40,11 @@ impl<S: Simd> Gang<'_, S> {
     ) -> I::Part {
         match subscript.pick(sequence) {
             Some(part) => part,
-            None => self.resident.out_of_bounds(
+            None => self.culprit().out_of_bounds(
                 subscript.bad(),
                 sequence.start(),
                 sequence.length(),
                 spot,
-                self.first_thread(),
             ),
         }
     }
@@ -55,7 +56,41 @@ impl<S: Simd> Gang<'_, S> {
         view: View<'a, T, A>,
         spot: &'static Spot,
     ) -> View<'a, [U], A> {
-        self.resident.cast(view, spot, self.first_thread())
+        self.block
+            .resident
+            .cast(view, spot, self.culprit().thread())
+    }
+
+    /// `places.cast::<U>()`.
+    #[inline(always)]
+    pub fn cast_scattered<'a, U: DeviceCopy, C: Collection + ?Sized, A>(
+        self,
+        places: Scattered<'a, C, A>,
+        spot: &'static Spot,
+    ) -> Scattered<'a, [U], A> {
+        let (mut lengths, mut checked, mut aligned) = ([0; WIDTH], 0, None::<usize>);
+        for lane in self.lanes() {
+            let Some(items) = places.items_of(lane) else {
+                continue;
+            };
+            // Finding how far into its buffer a place lies is slow, so one lane does it for all.
+            let like_an_earlier = aligned.is_some_and(|earlier| {
+                items
+                    .address()
+                    .abs_diff(earlier)
+                    .is_multiple_of(align_of::<U>())
+            });
+            let cast = match items.reinterpret::<U>() {
+                Some(cast) if like_an_earlier => cast,
+                _ => self.alone(lane).cast_view(items, spot),
+            };
+            (lengths[lane], aligned) = (cast.len() as u64, Some(items.address()));
+            checked |= 1 << lane;
+        }
+        Scattered {
+            lengths,
+            ..Scattered::new(places.anchor, places.base, places.offsets, checked)
+        }
     }
 
     /// `view[ramp]`: one range check for the gang.
@@ -69,11 +104,11 @@ impl<S: Simd> Gang<'_, S> {
         let items = C::items(view);
         let (start, checked, whole) = match ramp.start_within(items.len()) {
             Some(start) => (start, u16::MAX, true),
-            None => (
-                self.check_ramp(ramp, items.address(), items.len(), spot),
-                self.mask.bits,
-                false,
-            ),
+            None => {
+                cold_path();
+                let start = self.check_ramp(ramp, items.address(), items.len(), spot);
+                (start, self.mask.bits, false)
+            }
         };
         Strided {
             anchor: items.anchor(),
@@ -84,7 +119,7 @@ impl<S: Simd> Gang<'_, S> {
         }
     }
 
-    /// Checks the active lanes one by one, and returns where lane 0 would be.
+    /// Checks the first and the last active lane, and returns where lane 0 would be.
     #[inline(always)]
     fn check_ramp<I: Integer, P: Proof<I>>(
         self,
@@ -93,47 +128,14 @@ impl<S: Simd> Gang<'_, S> {
         len: usize,
         spot: &'static Spot,
     ) -> usize {
-        #[cold]
-        #[inline(never)]
-        fn check<I: Integer, P: Proof<I>>(
-            resident: &Resident<'_>,
-            thread: usize,
-            active: u16,
-            ramp: Ramp<I, P>,
-            start: usize,
-            len: usize,
-            spot: &'static Spot,
-        ) -> usize {
-            let mut lane_zero = None;
-            for lane in lanes(active.into()) {
-                let position = ramp.lane(lane).position();
-                let index = position.or_past_end();
-                if index >= len {
-                    resident.out_of_bounds(
-                        BadIndex::Element(position),
-                        start,
-                        len,
-                        spot,
-                        thread + lane,
-                    );
-                }
-                let implied = index.wrapping_sub(lane);
-                assert!(
-                    *lane_zero.get_or_insert(implied) == implied,
-                    "an index wraps around its type between neighbouring threads; use a wider type"
-                );
-            }
-            lane_zero.unwrap_or(0)
+        let first = self.culprit().lane();
+        let span = ((self.mask.bits >> first) | 1).ilog2() as usize;
+        let low = ramp.lane(first).position().or_past_end();
+        let high = ramp.lane(first + span).position().or_past_end();
+        if high >= len || high.checked_sub(low) != Some(span) {
+            bad_ramp(self.culprit(), ramp, start, len, spot);
         }
-        self.guard(spot).pass(check(
-            self.resident,
-            self.thread(0),
-            self.mask.bits,
-            ramp,
-            start,
-            len,
-            spot,
-        ))
+        low.wrapping_sub(first)
     }
 
     /// `rows[position]`, where each lane has its own array and all share the index.
@@ -145,17 +147,9 @@ impl<S: Simd> Gang<'_, S> {
         spot: &'static Spot,
     ) -> Strided<'a, T, A> {
         if position.or_past_end() >= N {
-            let start = rows
-                .first
-                .wrapping_byte_add(rows.stride * (self.first_thread() - self.thread(0)))
-                .addr();
-            self.resident.out_of_bounds(
-                BadIndex::Element(position),
-                start,
-                N,
-                spot,
-                self.first_thread(),
-            );
+            let culprit = self.culprit();
+            let start = rows.first.wrapping_byte_add(rows.stride * culprit.lane());
+            culprit.out_of_bounds(BadIndex::Element(position), start.addr(), N, spot);
         }
         rows.inner(position.or_past_end() * size_of::<T>())
     }
@@ -168,20 +162,45 @@ impl<S: Simd> Gang<'_, S> {
         indices: &Lanes<I, P>,
         spot: &'static Spot,
     ) -> Scattered<'a, C::Item, A> {
-        let (all, ramp) = (
-            Scattered::everywhere(view),
-            Ramp::<I, P>::starting_at(indices.lane(0)),
-        );
-        let in_order = const { size_of::<I>() >= 4 }
-            && vector_compare::<S, op::Eq, I, P, I, P>(self.simd, indices, &self.spread(ramp)).bits
-                == u16::MAX;
-        if in_order && ramp.start_within(C::items(view).len()).is_some() {
-            return Scattered {
-                neighbours: true,
-                ..all.advanced(self, &positions(self.simd, indices))
-            };
+        let (items, positions) = (C::items(view), positions(self.simd, indices));
+        let places = Scattered::everywhere(view).advanced(self, &positions);
+        if const { size_of::<I>() >= 4 } {
+            let ramp = Ramp::<I, P>::starting_at(indices.lane(0));
+            let same =
+                vector_compare::<S, op::Eq, I, P, I, P>(self.simd, indices, &self.spread(ramp));
+            if same.bits == u16::MAX
+                && let Some(start) = ramp.start_within(items.len())
+            {
+                let first = items.as_ptr().cast::<C::Item>().wrapping_add(start);
+                let in_order = Some(first.cast());
+                return Scattered { in_order, ..places };
+            }
         }
-        self.index_scattered(all, indices, spot)
+        let lengths = Lanes::of([items.len() as u64; WIDTH]);
+        if let Some(lane) = self.first_beyond(&positions, &lengths) {
+            let bad = BadIndex::Element(black_box(indices.copy()).lane(lane).position());
+            let culprit = self.culprit().in_lane(lane);
+            culprit.out_of_bounds(bad, items.address(), items.len(), spot);
+        }
+        Scattered {
+            slice_bytes: view.bytes() as u64,
+            ..places
+        }
+    }
+
+    /// The first active lane whose position is not below its length.
+    #[inline(always)]
+    fn first_beyond(
+        self,
+        positions: &Lanes<u64, Proven>,
+        lengths: &Lanes<u64, Proven>,
+    ) -> Option<usize> {
+        let beyond = vector_compare::<S, op::Ge, _, _, _, _>(self.simd, positions, lengths);
+        let outside = beyond.bits & self.mask.bits;
+        if outside == 0 {
+            return None;
+        }
+        Some(outside.trailing_zeros() as usize)
     }
 
     /// `places[indices]`.
@@ -192,23 +211,12 @@ impl<S: Simd> Gang<'_, S> {
         indices: &Lanes<I, P>,
         spot: &'static Spot,
     ) -> Scattered<'a, C::Item, A> {
-        let (positions, lengths) = (positions(self.simd, indices), places.lengths());
-        let beyond = vector_compare::<S, op::Ge, _, _, _, _>(self.simd, &positions, &lengths).bits;
-        let outside = beyond & self.mask.bits;
-        if outside != 0 {
-            let lane = outside.trailing_zeros() as usize;
-            self.fault(
-                BadIndex::Element(black_box(indices.copy()).lane(lane).position()),
-                places,
-                lane,
-                spot,
-            );
+        let positions = positions(self.simd, indices);
+        if let Some(lane) = self.first_beyond(&positions, &places.lengths()) {
+            let index = black_box(indices.copy()).lane(lane);
+            self.fault(BadIndex::Element(index.position()), places, lane, spot);
         }
-        // Lanes that are idle but in bounds count as checked, so that a gather needs no branch.
-        Scattered {
-            checked: places.checked & !beyond,
-            ..places.advanced(self, &positions)
-        }
+        places.advanced(self, &positions)
     }
 
     /// `places[start..end]`, or `places[start..=end]`; with no end, to the end of each.
@@ -258,7 +266,27 @@ impl<S: Simd> Gang<'_, S> {
             places.address(lane).addr(),
             places.lengths().lane(lane) as usize,
         );
-        self.resident
-            .out_of_bounds(bad, start, len, spot, self.thread(lane))
+        let culprit = self.culprit().in_lane(lane);
+        culprit.out_of_bounds(bad, start, len, spot)
     }
+}
+
+#[cold]
+#[inline(never)]
+fn bad_ramp<I: Integer, P: Proof<I>>(
+    culprit: Culprit<'_>,
+    ramp: Ramp<I, P>,
+    start: usize,
+    len: usize,
+    spot: &'static Spot,
+) -> ! {
+    for lane in lanes(culprit.lanes().into()) {
+        let position = ramp.lane(lane).position();
+        if position.or_past_end() >= len {
+            let culprit = culprit.in_lane(lane);
+            culprit.out_of_bounds(BadIndex::Element(position), start, len, spot);
+        }
+    }
+    culprit.panicked(spot);
+    panic!("an index wraps around its type between neighbouring threads; use a wider type")
 }

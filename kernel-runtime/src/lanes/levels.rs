@@ -3,10 +3,15 @@
 //! A body is emitted once for each level, as a closure, since only a closure sees the generics of
 //! an `impl` block around a device function.
 
-use fearless_simd::{Level, Simd};
+use bumpalo::Bump;
+use fearless_simd::Simd;
 
+use super::WIDTH;
 use super::block::Block;
+use super::context::Context;
 use super::eligibility::Needs;
+use super::gang::Gang;
+use super::moves::Moves;
 use crate::diagnostic::Finding;
 use crate::engine::{Plan, run_workers};
 
@@ -26,11 +31,14 @@ mod target {
         level.as_avx512()
     }
 
+    super::level!(Usual picks usual of usual wide);
+    super::level!(Wide picks wide of usual wide);
+
     /// Repeats a closure for each level.
     #[doc(hidden)]
     #[macro_export]
     macro_rules! __for_each_level {
-        ($levels:path, $fixed:tt, $($closure:tt)*) => { $levels($fixed, #[inline(always)] $($closure)*, #[inline(always)] $($closure)*) };
+        ($levels:path, $fixed:tt, [$($unused:tt)*], $($closure:tt)*) => { $levels($fixed, #[inline(always)] $($closure)*, #[inline(always)] $($closure)*) };
     }
 }
 
@@ -73,81 +81,109 @@ mod target {
         None
     }
 
+    super::level!(Usual picks usual of usual wide);
+
     /// Repeats a closure for each level.
     #[doc(hidden)]
     #[macro_export]
     macro_rules! __for_each_level {
-        ($levels:path, $fixed:tt, $($closure:tt)*) => { $levels($fixed, #[inline(always)] $($closure)*, |_, _| ()) };
+        ($levels:path, $fixed:tt, [$($unused:tt)*], $($closure:tt)*) => { $levels($fixed, #[inline(always)] $($closure)*, $($unused)*) };
     }
 }
 
 pub use target::{Usual, Wide};
 
-/// A block at one of the levels.
+/// One of the levels. Each function runs that level's closure, compiled with its instructions.
+#[allow(missing_docs, reason = "the trait says it once")]
+pub trait Level: Moves {
+    fn run_gang<Input>(
+        gang: Gang<'_, Self>,
+        input: Input,
+        usual: &impl Fn(Gang<'_, Usual>, Input),
+        wide: &impl Fn(Gang<'_, Wide>, Input),
+    );
+
+    fn run_block<Input>(
+        context: Context<'_, Self>,
+        input: Input,
+        usual: &impl Fn(Context<'_, Usual>, Input),
+        wide: &impl Fn(Context<'_, Wide>, Input),
+    );
+}
+
+macro_rules! level {
+    ($level:ident picks $own:ident of $usual:ident $wide:ident) => {
+        #[allow(unused_variables, reason = "one closure is for the other level")]
+        impl super::Level for $level {
+            super::level!(@run run_gang Gang $own $usual $wide);
+            super::level!(@run run_block Context $own $usual $wide);
+        }
+    };
+    (@run $run:ident $handle:ident $own:ident $usual:ident $wide:ident) => {
+        #[inline(always)]
+        fn $run<Input>(
+            handle: super::$handle<'_, Self>,
+            input: Input,
+            $usual: &impl Fn(super::$handle<'_, Usual>, Input),
+            $wide: &impl Fn(super::$handle<'_, Wide>, Input),
+        ) {
+            super::Simd::vectorize(handle.simd, #[inline(always)] move || $own(handle, input));
+        }
+    };
+}
+use level;
+
+/// The level that a launch runs at.
 #[derive(Clone, Copy)]
-pub enum AnyBlock<'b> {
+pub(super) enum Best {
     /// AVX2 or NEON.
-    Usual(&'b Block<'b, Usual>),
+    Usual(Usual),
     /// AVX-512.
-    Wide(&'b Block<'b, Wide>),
+    Wide(Wide),
 }
 
-/// Whether this processor can run the lanes engine.
-#[inline]
-pub(super) fn lanes_available() -> bool {
-    target::usual(Level::new()).is_some()
-}
-
-/// What a body's closure is given: the block, and the same block for the functions that it calls.
-#[derive(Clone, Copy)]
-pub struct Context<'b, S> {
-    /// The block.
-    pub block: &'b Block<'b, S>,
-    /// For calls.
-    pub any: AnyBlock<'b>,
-}
-
-/// Runs the closure for the block's level, compiled with that level's instructions.
-#[inline(always)]
-pub(super) fn dispatch<N: Needs, Input>(
-    any: AnyBlock<'_>,
-    input: Input,
-    usual: &impl Fn(Context<'_, Usual>, Input),
-    wide: &impl Fn(Context<'_, Wide>, Input),
-) {
-    // A body whose needs aren't met is never offered, so it isn't compiled either.
-    if N::MET {
-        match any {
-            AnyBlock::Usual(block) => block.simd.vectorize(
-                #[inline(always)]
-                || usual(Context { block, any }, input),
-            ),
-            AnyBlock::Wide(block) => block.simd.vectorize(
-                #[inline(always)]
-                || wide(Context { block, any }, input),
+impl Best {
+    pub(super) fn for_launch(plan: &Plan<'_>) -> Self {
+        let level = fearless_simd::Level::new();
+        let suits_wide =
+            plan.wide_vectors && (!Wide::FULL_GANGS || plan.block.x.is_multiple_of(WIDTH));
+        match target::wide(level).filter(|_| suits_wide) {
+            Some(wide) => Self::Wide(wide),
+            None => Self::Usual(
+                target::usual(level).expect("lanes are offered only where they are available"),
             ),
         }
     }
 }
 
-/// Runs a kernel's lanes form, which takes block after block from its worker.
+/// Whether this processor can run the lanes engine.
+#[inline]
+pub(super) fn lanes_available() -> bool {
+    target::usual(fearless_simd::Level::new()).is_some()
+}
+
+/// Runs a kernel's lanes form, which takes block after block from its worker. It does nothing if its
+/// needs aren't met, since then the kernel has another form or is never offered.
 #[inline]
 pub fn run_lanes<N: Needs>(
     (plan, _): (&Plan<'_>, N),
     usual: impl Fn(Context<'_, Usual>, ()) + Sync,
     wide: impl Fn(Context<'_, Wide>, ()) + Sync,
 ) -> Result<(), Finding> {
-    run_at_best_level(plan, &|block| dispatch::<N, ()>(block, (), &usual, &wide))
+    if !N::MET {
+        return Ok(());
+    }
+    on_each_worker(plan, &|best, block, arena| match best {
+        Best::Usual(simd) => Usual::run_block(Context::new(simd, block, arena), (), &usual, &wide),
+        Best::Wide(simd) => Wide::run_block(Context::new(simd, block, arena), (), &usual, &wide),
+    })
 }
 
-fn run_at_best_level(plan: &Plan<'_>, body: &(dyn Fn(AnyBlock<'_>) + Sync)) -> Result<(), Finding> {
-    let level = Level::new();
-    run_workers(plan, &|worker| match (
-        target::wide(level).filter(|_| plan.wide_vectors),
-        target::usual(level),
-    ) {
-        (Some(wide), _) => body(AnyBlock::Wide(&Block::new(wide, worker))),
-        (None, Some(usual)) => body(AnyBlock::Usual(&Block::new(usual, worker))),
-        (None, None) => unreachable!("lanes are offered only where they are available"),
+type Body<'a> = dyn Fn(Best, &Block<'_>, &Bump) + Sync + 'a;
+
+fn on_each_worker(plan: &Plan<'_>, body: &Body<'_>) -> Result<(), Finding> {
+    let best = Best::for_launch(plan);
+    run_workers(plan, &|worker| {
+        body(best, &Block::new(worker), &Bump::new())
     })
 }

@@ -5,7 +5,6 @@ use fearless_simd::{mask32x16, mask64x8};
 
 use super::WIDTH;
 use super::slot::Proven;
-use super::store::Duplicate;
 use super::value::Lanes;
 
 /// Held both as bits, for branches, and as a vector, for blends. The compiler drops the form that
@@ -14,13 +13,6 @@ use super::value::Lanes;
 pub struct Mask<S: Simd> {
     pub(super) bits: u16,
     pub(super) wide: mask32x16<S>,
-}
-
-impl<S: Simd> Duplicate for Mask<S> {
-    #[inline(always)]
-    fn duplicate(&self) -> Self {
-        *self
-    }
 }
 
 impl<S: Simd> From<mask32x16<S>> for Mask<S> {

@@ -10,15 +10,23 @@
 //! module through [`Slot`]s, and a kernel with a type that doesn't fit runs on threads.
 
 mod arithmetic;
+mod atomics;
 mod block;
 mod call;
+mod callee;
+mod context;
 mod convert;
+mod culprit;
 mod debts;
+mod division;
 mod eligibility;
+mod erased;
 mod gang;
+mod grid;
 mod indexing;
 mod levels;
 mod mask;
+mod masks;
 mod math;
 mod moves;
 pub mod op;
@@ -26,22 +34,28 @@ mod parts;
 mod places;
 mod prefetch;
 mod ramp;
+mod scattered;
+mod seats;
+mod shuffle;
 mod slot;
 mod store;
+mod strided;
 mod transfer;
 mod value;
 mod vectors;
 mod warp;
 
-pub use call::device_levels;
-pub(crate) use call::{Entry, LanesBody, LanesForm, NoLanes};
-pub use eligibility::{Eligibility, Notes};
-pub(crate) use levels::AnyBlock;
+pub(crate) use callee::{Entry, LanesBody, LanesForm, NoLanes};
+pub use callee::{block_form, gang_form};
+pub use eligibility::{Either, Eligibility, Notes, Unless};
+pub use erased::Erased;
+pub(crate) use gang::Gang;
+pub use grid::run_grid;
+pub(crate) use levels::Level;
 pub use levels::run_lanes;
-pub use places::Scattered;
 pub use prefetch::History;
+pub use scattered::Scattered;
 pub use slot::{Slot, Unproved, need};
-pub use store::{Masks, Store};
 pub use warp::Operand;
 
 /// The threads in a gang.

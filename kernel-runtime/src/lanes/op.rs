@@ -8,6 +8,15 @@ pub trait Op {
     const CHECKED: bool = matches!(Self::CODE, ADD | SUB | MUL | SHL | SHR | NEG | ABS);
 }
 
+/// The same operation in a crate that doesn't check for overflow.
+#[derive(Clone, Copy, Debug)]
+pub struct Unchecked<O>(pub O);
+
+impl<O: Op> Op for Unchecked<O> {
+    const CODE: u8 = O::CODE;
+    const CHECKED: bool = false;
+}
+
 macro_rules! ops {
     ($($name:ident $code:ident)*) => {
         #[allow(clippy::upper_case_acronyms, non_camel_case_types)]

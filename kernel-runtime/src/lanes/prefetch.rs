@@ -20,9 +20,10 @@ impl History {
         uses: 0,
     };
 
-    /// Records an access of `bytes` bytes, and asks for the one that it predicts.
+    /// Records an access to a `T`, and asks for the one that it predicts.
     #[inline(always)]
-    pub(super) fn follow(&mut self, address: usize, bytes: usize) {
+    pub(super) fn follow<T>(&mut self, address: usize) {
+        let bytes = size_of::<T>();
         let earlier = std::mem::replace(&mut self.addresses[self.uses % LAG], address);
         self.uses = self.uses.wrapping_add(1);
         let predicted = address.wrapping_add(address.wrapping_sub(earlier));
@@ -34,6 +35,13 @@ impl History {
             prefetch(predicted.wrapping_add(bytes - 1));
         }
     }
+}
+
+/// For a loop that walks along a buffer, in turns too short for the processor to keep ahead.
+#[inline(always)]
+pub(super) fn walk(address: usize) {
+    const BYTES_AHEAD: usize = 1024;
+    prefetch(address.wrapping_add(BYTES_AHEAD));
 }
 
 #[inline(always)]

@@ -3,16 +3,15 @@
 use std::marker::PhantomData;
 
 use fearless_simd::prelude::*;
-use fearless_simd::{u32x16, u64x8};
 
 use super::WIDTH;
 use super::gang::Gang;
 use super::mask::Mask;
 use super::op::{self, Op};
 use super::slot::{Facts, Proof, Proven, Slot};
-use super::store::Duplicate;
+use super::store::Keep;
 use super::value::{Lanes, truncated, widened};
-use super::vectors::Vector;
+use super::vectors::{U64, Vector, counting};
 use crate::diagnostic::Spot;
 
 /// The integers `first + lane`, wrapping.
@@ -31,10 +30,22 @@ impl<T, P> Clone for Ramp<T, P> {
 
 impl<T, P> Copy for Ramp<T, P> {}
 
-impl<T, P> Duplicate for Ramp<T, P> {
+impl<T, P> Keep for Ramp<T, P> {
+    type Kept = u64;
+
+    fn blank() -> u64 {
+        0
+    }
+
     #[inline(always)]
-    fn duplicate(&self) -> Self {
-        *self
+    fn keep(&self) -> u64 {
+        self.first
+    }
+
+    #[inline(always)]
+    fn restore(&first: &u64) -> Self {
+        let of = PhantomData;
+        Self { first, of }
     }
 }
 
@@ -95,6 +106,37 @@ impl<T, P: Proof<T>> Ramp<T, P> {
         self.first.wrapping_add(Self::BIAS) > Self::TOP - (WIDTH as u64 - 1)
     }
 
+    /// The lanes that compare so with `other`, which is extended as `first` is.
+    #[inline(always)]
+    fn compare<O: Op>(self, other: u64) -> u16 {
+        let first = self.first.wrapping_add(Self::BIAS);
+        let other = other.wrapping_add(Self::BIAS);
+        // The two usual cases cost a comparison each.
+        let below = if first < other.saturating_sub(WIDTH as u64 - 1) {
+            u16::MAX
+        } else if first >= other && !self.wraps() {
+            0
+        } else {
+            std::hint::cold_path();
+            let wrapped = u32::from(before(other)) << (Self::TOP - first).min(WIDTH as u64) << 1;
+            before(other.saturating_sub(first)) | wrapped as u16
+        };
+        let distance = other.wrapping_sub(first) & Self::TOP;
+        let equal = if distance < WIDTH as u64 {
+            1 << distance
+        } else {
+            0
+        };
+        match O::CODE {
+            op::LT => below,
+            op::LE => below | equal,
+            op::EQ => equal,
+            op::NE => !equal,
+            op::GT => !(below | equal),
+            _ => !below,
+        }
+    }
+
     /// The first value, if every lane is an index below `len`.
     #[inline(always)]
     pub(super) fn start_within(self, len: usize) -> Option<usize> {
@@ -150,14 +192,9 @@ impl<S: Simd> Gang<'_, S> {
     pub fn spread<T, P: Proof<T>>(self, ramp: Ramp<T, P>) -> Lanes<T, P> {
         let simd = self.simd;
         match const { size_of::<T>() } {
-            4 => (u32x16::simd_from(simd, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15])
-                + ramp.first as u32)
-                .lanes(),
+            4 => (counting(simd) + ramp.first as u32).lanes(),
             8 => {
-                let (low, high) = (
-                    u64x8::simd_from(simd, [0, 1, 2, 3, 4, 5, 6, 7]),
-                    u64x8::simd_from(simd, [8, 9, 10, 11, 12, 13, 14, 15]),
-                );
+                let (low, high): U64<S> = counting(simd).widen();
                 (low + ramp.first, high + ramp.first).lanes()
             }
             _ => {
@@ -196,40 +233,19 @@ impl<S: Simd> Gang<'_, S> {
         _: O,
         ramp: Ramp<T, P>,
         other: &super::value::Uniform<U, Q>,
-        written: impl Fn(T, U) -> bool,
+        _written: impl Fn(T, U) -> bool,
     ) -> Mask<S> {
-        if ramp.wraps() {
-            return Mask::from_bits(
-                self.simd,
-                compare_each(move |lane| written(ramp.lane(lane), other.get())),
-            );
-        }
-        let (first, other) = (
-            ramp.first.wrapping_add(Ramp::<T, P>::BIAS),
-            widened::<U, Q>(other.get()).wrapping_add(Ramp::<T, P>::BIAS),
-        );
-        let ahead = other.saturating_sub(first).min(WIDTH as u64) as u32;
-        let below = ((1u32 << ahead).wrapping_sub(1)) as u16;
-        let equal = if other >= first {
-            (1u32 << ahead) as u16
-        } else {
-            0
-        };
-        Mask::from_bits(
-            self.simd,
-            match O::CODE {
-                op::LT => below,
-                op::LE => below | equal,
-                op::EQ => equal,
-                op::NE => !equal,
-                op::GT => !(below | equal),
-                _ => !below,
-            },
-        )
+        Mask::from_bits(self.simd, ramp.compare::<O>(widened::<U, Q>(other.get())))
     }
 }
 
-#[cold]
-fn compare_each(holds: impl Fn(usize) -> bool) -> u16 {
-    (0..WIDTH).fold(0, |bits, lane| bits | u16::from(holds(lane)) << lane)
+/// The lanes before this one.
+#[inline(always)]
+fn before(lane: u64) -> u16 {
+    let lane = if lane < WIDTH as u64 {
+        lane
+    } else {
+        WIDTH as u64
+    };
+    !(u32::MAX << lane) as u16
 }

@@ -1,10 +1,8 @@
 //! How the types that rustc infers for a body become constants that the engine can branch on.
 
-use std::any::{Any, TypeId};
+use std::any::TypeId;
 use std::marker::PhantomData;
 
-use super::store::Store;
-use super::value::Lanes;
 use crate::memory::{DeviceCopy, Layout, Scalar};
 
 /// Says what is known of `T`. Generated code leaves it open until the whole body has been inferred.
@@ -14,10 +12,6 @@ pub trait Proof<T>: sealed::Sealed + Sized {
 
     /// The identity of such a `T`.
     fn id() -> Option<TypeId>;
-    /// Hides the type of values that cross into or out of a device function.
-    fn erase(store: &Store<Lanes<T, Self>>) -> &dyn Any;
-    /// Takes such values back.
-    fn recover(erased: &dyn Any) -> Option<&Store<Lanes<T, Self>>>;
 }
 
 mod sealed {
@@ -41,28 +35,12 @@ impl<T: DeviceCopy> Proof<T> for Proven {
     fn id() -> Option<TypeId> {
         Some(TypeId::of::<T>())
     }
-
-    fn erase(store: &Store<Lanes<T, Self>>) -> &dyn Any {
-        store
-    }
-
-    fn recover(erased: &dyn Any) -> Option<&Store<Lanes<T, Self>>> {
-        erased.downcast_ref()
-    }
 }
 
 impl<T> Proof<T> for Unproven {
     const LAYOUT: Option<Layout> = None;
 
     fn id() -> Option<TypeId> {
-        None
-    }
-
-    fn erase(_: &Store<Lanes<T, Self>>) -> &dyn Any {
-        &()
-    }
-
-    fn recover(_: &dyn Any) -> Option<&Store<Lanes<T, Self>>> {
         None
     }
 }

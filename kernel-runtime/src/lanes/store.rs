@@ -1,92 +1,98 @@
 //! What a block's gangs keep from one phase to the next.
 
+use bumpalo::Bump;
 use fearless_simd::Simd;
 
 use super::gang::Gang;
+use super::mask::Mask;
+use super::scattered::Scattered;
+use super::slot::Proof;
+use super::strided::Strided;
+use super::value::Lanes;
 use crate::memory::View;
 
-/// A copy, for types that are `Copy` in fact but not to rustc.
-pub trait Duplicate {
-    /// The copy.
-    #[must_use]
-    fn duplicate(&self) -> Self;
+/// A value that can wait in a [`Store`]. All are `Copy` in fact, but not all to rustc.
+pub trait Keep {
+    /// Its form there.
+    type Kept;
+
+    /// What a store holds at first.
+    fn blank() -> Self::Kept;
+    /// Puts a copy away.
+    fn keep(&self) -> Self::Kept;
+    /// Takes a copy out.
+    fn restore(kept: &Self::Kept) -> Self;
 }
 
-impl<T: ?Sized> Duplicate for &T {
+/// Implements [`Keep`] for types that have no blank value.
+macro_rules! kept_as_option {
+    ($([$($generics:tt)*] $type:ty;)*) => {$(
+        impl<$($generics)*> Keep for $type {
+            type Kept = Option<Self>;
+
+            fn blank() -> Option<Self> {
+                None
+            }
+
+            #[inline(always)]
+            fn keep(&self) -> Option<Self> {
+                Some(*self)
+            }
+
+            #[inline(always)]
+            fn restore(kept: &Option<Self>) -> Self {
+                kept.expect("a gang sets a variable before it reads it")
+            }
+        }
+    )*};
+}
+
+kept_as_option! {
+    [T: ?Sized] &T;
+    [T: ?Sized, A] View<'_, T, A>;
+    [T, A] Strided<'_, T, A>;
+    [T: ?Sized, A] Scattered<'_, T, A>;
+    [S: Simd] Mask<S>;
+}
+
+/// One variable's value in each gang.
+pub struct Store<'b, X: Keep>(pub(super) &'b mut [X::Kept]);
+
+#[inline(never)]
+#[expect(clippy::mut_from_ref, reason = "an arena hands out new memory")]
+fn blanks<X: Keep>(arena: &Bump, gangs: usize) -> &mut [X::Kept] {
+    arena.alloc_slice_fill_with(gangs, |_| X::blank())
+}
+
+impl<'b, X: Keep> Store<'b, X> {
     #[inline(always)]
-    fn duplicate(&self) -> Self {
-        self
+    pub(super) fn new(arena: &'b Bump, gangs: usize) -> Self {
+        Self(&mut blanks::<X>(arena, gangs)[..gangs])
     }
-}
-
-impl<T: ?Sized, A> Duplicate for View<'_, T, A> {
-    #[inline(always)]
-    fn duplicate(&self) -> Self {
-        *self
-    }
-}
-
-/// One variable's value in each gang. It takes memory when it is first set.
-pub struct Store<X>(pub(super) Vec<X>);
-
-impl<X: Duplicate> Store<X> {
-    /// A store that holds nothing yet.
-    pub const EMPTY: Self = Self(Vec::new());
 
     /// The gang's value, which it must have set.
     #[inline(always)]
     pub fn get<S: Simd>(&self, gang: Gang<'_, S>) -> X {
-        self.0[gang.number].duplicate()
+        X::restore(&self.0[gang.number])
     }
 
     /// Keeps the gang's value.
     #[inline(always)]
     pub fn set<S: Simd>(&mut self, gang: Gang<'_, S>, value: &X) {
-        match self.0.get_mut(gang.number) {
-            Some(kept) => *kept = value.duplicate(),
-            None => self.fill(gang.row.gangs_in_block as usize, value.duplicate()),
-        }
-    }
-
-    #[cold]
-    #[inline(never)]
-    pub(super) fn fill(&mut self, gangs: usize, value: X) {
-        self.0.resize_with(gangs, || value.duplicate());
+        self.0[gang.number] = value.keep();
     }
 }
 
-/// The active lanes of each gang of a block.
-#[derive(Clone, Debug, Default)]
-pub struct Masks(pub(super) Vec<u16>);
-
-impl Masks {
+impl<T, P: Proof<T>> Store<'_, Lanes<T, P>> {
+    /// Every gang's values, for code that stands between phases.
     #[inline(always)]
-    pub(super) fn of(&self, gang: usize) -> u16 {
-        self.0[gang]
+    pub fn all(&self) -> &[Lanes<T, P>] {
+        self.0
     }
 
-    /// Records the gang's active lanes.
+    /// The same, to write.
     #[inline(always)]
-    pub fn set<S: Simd>(&mut self, gang: Gang<'_, S>) {
-        self.0[gang.number] = gang.mask.bits;
-    }
-
-    /// Becomes a copy of `other`.
-    #[inline]
-    pub fn copy(&mut self, other: &Self) {
-        self.0.clone_from(&other.0);
-    }
-
-    /// Has no active lane, in as many gangs as `other`.
-    #[inline]
-    pub fn clear(&mut self, other: &Self) {
-        self.0.clear();
-        self.0.resize(other.0.len(), 0);
-    }
-
-    /// Whether no lane is active.
-    #[inline]
-    pub fn is_idle(&self) -> bool {
-        self.0.iter().all(|&bits| bits == 0)
+    pub fn all_mut(&mut self) -> &mut [Lanes<T, P>] {
+        self.0
     }
 }

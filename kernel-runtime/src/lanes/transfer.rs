@@ -1,94 +1,48 @@
-//! Loads, stores and atomics for the active lanes.
+//! Loads and stores for the active lanes.
 
-use std::hint::select_unpredictable;
-use std::sync::atomic::{self, Ordering};
-
-use fearless_simd::Simd;
-
+use super::WIDTH;
 use super::gang::Gang;
 use super::mask::Mask;
-use super::places::Places;
-use super::prefetch::History;
+use super::moves::{Moves, is_word};
+use super::places::{Places, WritablePlaces};
+use super::prefetch::{self, History};
 use super::slot::{Proof, Slot};
 use super::value::{Lanes, Uniform};
-use super::{WIDTH, moves};
-use crate::diagnostic::Spot;
-use crate::engine::atomic::{Atomic, atomicCAS};
-use crate::memory::{DeviceCopy, Lend, Sharing, View, Word, Writable, zeroed};
+use crate::memory::{Data, DeviceCopy, Sharing, View, Writable};
 
-/// With at least this many lanes active, doing all sixteen beats a loop whose length is hard to predict.
-const MANY_LANES: u32 = 4;
-
+/// Reads sixteen neighbours at once, if that can be done.
 #[inline(always)]
-fn is_dense<'a, T, A>(active: u16, places: &impl Places<'a, T, A>) -> bool {
-    places.checked() == u16::MAX
-        && active.count_ones() >= MANY_LANES
-        && places.sharing() == Sharing::Private
-}
-
-#[inline(always)]
-fn gather<'a, T: DeviceCopy, A>(active: u16, places: &impl Places<'a, T, A>) -> [T; WIDTH] {
-    if is_dense(active, places) {
-        let mut rows = [zeroed::<T>(); WIDTH];
-        places.each(
-            u16::MAX,
-            #[inline(always)]
-            |lane, place| rows[lane] = place.load(),
-        );
-        return rows;
-    }
-    let mut rows = [zeroed::<T>(); WIDTH];
-    places.each(
-        active,
-        #[inline(always)]
-        |lane, place| rows[lane] = place.load(),
-    );
-    rows
-}
-
-#[inline(always)]
-fn scatter<'a, T: DeviceCopy>(
-    active: u16,
-    places: &impl Places<'a, T, Writable>,
-    rows: &[T; WIDTH],
-) {
-    if is_dense(active, places) {
-        let mut spare = zeroed::<T>();
-        let spare: View<'_, T, Writable> = Lend::lend(&mut spare);
-        places.each(
-            u16::MAX,
-            #[inline(always)]
-            |lane, place| {
-                select_unpredictable(active >> lane & 1 != 0, place, spare).store(rows[lane])
-            },
-        );
-    } else {
-        let rows = *rows;
-        places.each(
-            active,
-            #[inline(always)]
-            |lane, place| place.store(rows[lane]),
-        );
+pub(super) fn read_all<S: Moves, T: DeviceCopy, A>(
+    simd: S,
+    all: View<'_, [T; WIDTH], A>,
+) -> Option<[T; WIDTH]> {
+    match all.anchor().sharing() {
+        // SAFETY: the view is live, and no other worker writes it.
+        Sharing::Private => Some(unsafe { all.as_ptr().read_unaligned() }),
+        // SAFETY: the view is live, and its region has a grain.
+        Sharing::Grains if S::PRESENT => Some(unsafe { simd.load_all(all.as_ptr().cast()) }),
+        _ => None,
     }
 }
 
-#[cold]
-#[inline(never)]
-fn gather_aside<'a, T: DeviceCopy, A>(active: u16, places: impl Places<'a, T, A>) -> [T; WIDTH] {
-    gather(active, &places)
-}
-
-#[cold]
-#[inline(never)]
-fn scatter_aside<'a, T: DeviceCopy>(
-    active: u16,
-    places: impl Places<'a, T, Writable>,
+/// The same for writing.
+#[inline(always)]
+fn write_all<S: Moves, T: DeviceCopy>(
+    simd: S,
+    all: View<'_, [T; WIDTH], Writable>,
     rows: [T; WIDTH],
-) {
-    scatter(active, &places, &rows);
+) -> bool {
+    match all.anchor().sharing() {
+        // SAFETY: the view is live and writable, and no other worker reaches it.
+        Sharing::Private => unsafe { all.as_ptr().write_unaligned(rows) },
+        // SAFETY: the view is live and writable, and its region has a grain.
+        Sharing::Grains if S::PRESENT => unsafe { simd.store_all(all.as_ptr().cast(), &rows) },
+        _ => return false,
+    }
+    true
 }
 
-impl<S: Simd> Gang<'_, S> {
+impl<S: Moves> Gang<'_, S> {
     /// Reads one value for all lanes.
     #[inline(always)]
     pub fn load_one<T: DeviceCopy, A, P: Proof<T>, const NEED: u8>(
@@ -113,12 +67,17 @@ impl<S: Simd> Gang<'_, S> {
         read_only: bool,
         history: &mut History,
     ) {
-        if let Some(all) = places
-            .neighbours()
-            .filter(|_| read_only || places.sharing() != Sharing::Private)
+        if (read_only || places.sharing() != Sharing::Private)
+            && let Some(all) = places.neighbours()
         {
-            history.follow(all.address(), size_of::<[T; WIDTH]>());
+            history.follow::<[T; WIDTH]>(all.view().address());
         }
+    }
+
+    /// Fetches ahead of a loop that goes from one element to the next.
+    #[inline(always)]
+    pub fn look_along<T: Data + ?Sized, A>(self, element: View<'_, T, A>) {
+        prefetch::walk(element.address());
     }
 
     /// Reads each active lane's place.
@@ -128,153 +87,36 @@ impl<S: Simd> Gang<'_, S> {
         _: Slot<T, P, NEED>,
         places: impl Places<'a, T, A>,
     ) -> Lanes<T, P> {
-        if let Some(all) = places.neighbours() {
-            let rows = match places.sharing() {
-                Sharing::Private => Some(all.load()),
-                // SAFETY: the view is live, and its region has a grain.
-                Sharing::Grains => unsafe { moves::load(self.simd, all.as_ptr().cast::<T>()) },
-                Sharing::Locks => None,
-            };
-            if let Some(rows) = rows {
-                return Lanes::from_rows(rows);
-            }
+        if let Some(all) = places.neighbours()
+            && let Some(rows) = read_all(self.simd, all.view())
+        {
+            return Lanes::from_rows(rows);
         }
-        Lanes::from_rows(if places.are_usually_neighbours() {
-            gather_aside(self.mask.bits, places)
-        } else {
-            gather(self.mask.bits, &places)
-        })
+        Lanes::from_rows(places.read_some(self.simd, self.mask.bits))
     }
 
     /// Writes each active lane's place.
     #[inline(always)]
     pub fn store<'a, T: DeviceCopy, P: Proof<T>>(
         self,
-        places: impl Places<'a, T, Writable>,
+        places: impl WritablePlaces<'a, T>,
         values: &Lanes<T, P>,
     ) {
         if let Some(all) = places.neighbours() {
-            match places.sharing() {
-                Sharing::Private if self.is_full() => return all.store(values.rows()),
-                // No other thread can be between the read and the write.
-                Sharing::Private => {
-                    let mut merged = Lanes::<T, P>::from_rows(all.load());
-                    // Made here, the mask's vector form costs nothing on the path of a full gang.
-                    let gang = Self {
-                        mask: Mask::from_bits(self.simd, self.mask.bits),
-                        ..self
-                    };
-                    gang.assign(&mut merged, values);
-                    return all.store(merged.rows());
-                }
-                Sharing::Grains if self.is_full() => {
-                    // SAFETY: the view is live and writable, and its region has a grain.
-                    let moved =
-                        unsafe { moves::store(self.simd, all.as_ptr().cast(), &values.rows()) };
-                    if moved {
-                        return;
-                    }
-                }
-                _ => {}
+            let all = all.view();
+            if self.is_full() && write_all(self.simd, all, values.rows()) {
+                return;
+            }
+            // No other thread can be between the read and the write.
+            if const { !(S::QUICK_MASKS && is_word::<T>()) } && places.sharing() == Sharing::Private
+            {
+                let mut merged = Lanes::<T, P>::from_rows(all.load());
+                // Made here, the mask's vector form costs nothing on the path of a full gang.
+                let mask = Mask::from_bits(self.simd, self.mask.bits);
+                Self { mask, ..self }.assign(&mut merged, values);
+                return all.store(merged.rows());
             }
         }
-        if places.are_usually_neighbours() {
-            scatter_aside(self.mask.bits, places, values.rows());
-        } else {
-            scatter(self.mask.bits, &places, &values.rows());
-        }
-    }
-
-    /// `atomicLoad`.
-    #[inline(always)]
-    pub fn atomic_load<'a, T: Word, A, P: Proof<T>, const NEED: u8>(
-        self,
-        _: Slot<T, P, NEED>,
-        places: impl Places<'a, T, A>,
-    ) -> Lanes<T, P> {
-        let mut rows = [zeroed::<T>(); WIDTH];
-        places.each(self.mask.bits, |lane, place| {
-            rows[lane] = place.load_whole()
-        });
-        Lanes::from_rows(rows)
-    }
-
-    /// `atomicStore`.
-    #[inline(always)]
-    pub fn atomic_store<'a, T: Word, P: Proof<T>>(
-        self,
-        places: impl Places<'a, T, Writable>,
-        values: &Lanes<T, P>,
-    ) {
-        places.each(self.mask.bits, |lane, place| {
-            place.store_whole(values.lane(lane))
-        });
-    }
-
-    /// A read-modify-write atomic with one operand.
-    #[inline(always)]
-    pub fn atomic<'a, T: Word, Op: Atomic<T>, P: Proof<T>, Q: Proof<T>, const NEED: u8>(
-        self,
-        _: Slot<T, P, NEED>,
-        places: impl Places<'a, T, Writable>,
-        operation: impl Fn(T) -> Op,
-        operands: &Lanes<T, Q>,
-        spot: &'static Spot,
-    ) -> Lanes<T, P> {
-        let operands = operands.rows();
-        Lanes::from_rows(self.update(places, |lane| operation(operands[lane]), spot))
-    }
-
-    /// `atomicCAS`.
-    #[inline(always)]
-    pub fn atomic_cas<'a, T: Word, P: Proof<T>, const NEED: u8>(
-        self,
-        _: Slot<T, P, NEED>,
-        places: impl Places<'a, T, Writable>,
-        expected: &Lanes<T, impl Proof<T>>,
-        values: &Lanes<T, impl Proof<T>>,
-        spot: &'static Spot,
-    ) -> Lanes<T, P>
-    where
-        atomicCAS<T>: Atomic<T>,
-    {
-        Lanes::from_rows(self.update(
-            places,
-            |lane| atomicCAS(expected.lane(lane), values.lane(lane)),
-            spot,
-        ))
-    }
-
-    #[inline(always)]
-    fn update<'a, T: Word, Op: Atomic<T>>(
-        self,
-        places: impl Places<'a, T, Writable>,
-        operation: impl Fn(usize) -> Op,
-        spot: &'static Spot,
-    ) -> [T; WIDTH] {
-        let (mut olds, global) = ([zeroed::<T>(); WIDTH], places.sharing() != Sharing::Private);
-        self.resident
-            .require_atomic::<T, Op>(global, spot, self.first_thread());
-        if let Some(place) = places.common() {
-            // The lanes take their turns within one update of memory.
-            let mut old = place.update(|old| {
-                self.lanes()
-                    .fold(old, |old, lane| operation(lane).apply(old, global))
-            });
-            for lane in self.lanes() {
-                (olds[lane % WIDTH], old) = (old, operation(lane).apply(old, global));
-            }
-        } else {
-            places.each(self.mask.bits, |lane, place| {
-                olds[lane] = place.update(|old| operation(lane).apply(old, global))
-            });
-        }
-        olds
-    }
-
-    /// `__threadfence()`.
-    #[inline(always)]
-    pub fn fence(self) {
-        atomic::fence(Ordering::SeqCst);
+        places.write_some(self.simd, self.mask.bits, values.rows());
     }
 }

@@ -9,7 +9,7 @@ use std::ptr;
 
 use super::WIDTH;
 use super::slot::{Facts, Proof, Proven, Slot};
-use super::store::Duplicate;
+use super::store::Keep;
 use crate::memory::DeviceCopy;
 
 /// One value that all lanes share. It exists only for a `DeviceCopy` type.
@@ -42,23 +42,45 @@ impl<T, P> Uniform<T, P> {
     }
 }
 
-impl<T, P> Duplicate for Uniform<T, P> {
+impl<T, P: Proof<T>> Keep for Uniform<T, P> {
+    type Kept = Self;
+
+    fn blank() -> Self {
+        Self(zeroed::<T, P>(), PhantomData)
+    }
+
     #[inline(always)]
-    fn duplicate(&self) -> Self {
+    fn keep(&self) -> Self {
         Self(self.get(), PhantomData)
+    }
+
+    #[inline(always)]
+    fn restore(kept: &Self) -> Self {
+        kept.keep()
     }
 }
 
 /// One value for each lane, cut into *planes*: first every lane's first granule, then every lane's
 /// second, so that a field or an element is itself a vector. Inactive lanes hold any valid value.
-#[repr(C, align(32))]
+#[repr(C, align(64))]
 pub struct Lanes<T, P>(MaybeUninit<[T; WIDTH]>, PhantomData<P>);
 
-impl<T, P> Duplicate for Lanes<T, P> {
+impl<T, P: Proof<T>> Keep for Lanes<T, P> {
+    type Kept = Self;
+
     #[inline(always)]
-    fn duplicate(&self) -> Self {
-        // SAFETY: `T` is `Copy`.
-        unsafe { ptr::read(self) }
+    fn blank() -> Self {
+        Self::zeroed()
+    }
+
+    #[inline(always)]
+    fn keep(&self) -> Self {
+        self.copy()
+    }
+
+    #[inline(always)]
+    fn restore(kept: &Self) -> Self {
+        kept.copy()
     }
 }
 
@@ -178,13 +200,15 @@ impl<T, P: Proof<T>> Lanes<T, P> {
     #[inline(always)]
     #[must_use]
     pub fn copy(&self) -> Self {
-        self.duplicate()
+        // SAFETY: `T` is `Copy`.
+        unsafe { ptr::read(self) }
     }
 
     /// Takes over all the lanes of `other`.
     #[inline(always)]
     pub fn replace<Q>(&mut self, other: &Lanes<T, Q>) {
-        self.0 = other.duplicate().0;
+        // SAFETY: `T` is `Copy`.
+        self.0 = unsafe { ptr::read(&other.0) };
     }
 
     /// One lane's value.

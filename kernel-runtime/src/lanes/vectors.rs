@@ -71,6 +71,12 @@ pub(super) type F64<S> = (f64x8<S>, f64x8<S>);
 pub(super) type U64<S> = (u64x8<S>, u64x8<S>);
 pub(super) type I64<S> = (i64x8<S>, i64x8<S>);
 
+/// The lanes' numbers.
+#[inline(always)]
+pub(super) fn counting<S: Simd>(simd: S) -> U32<S> {
+    u32x16::simd_from(simd, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15])
+}
+
 /// `$body` on the operands as vectors of `$kind`; twice, as a pair, for the 64-bit kinds.
 macro_rules! on_vectors {
     (F32 $($rest:tt)*) => { on_vectors!(@narrow F32 $($rest)*) };

@@ -127,9 +127,7 @@ impl Crowd {
         let kernel = plan.kernel;
         if at_grid_sync {
             let ended = plan.blocks() - resident as u64;
-            return Finding::new(FindingKind::BarrierDivergence, format!("{ended} of {} blocks of kernel `{kernel}` ended without reaching `grid_sync()`", plan.blocks()))
-                .at(&spot.location, Some(thread), format!("{thread} waits here"))
-                .help("every block must reach every `grid_sync()`: put the condition around the work, not around the barrier");
+            return plan.missed_grid_sync(ended, spot, thread);
         }
         let deadlock = |problem: String| {
             Finding::new(

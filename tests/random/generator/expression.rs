@@ -48,6 +48,8 @@ impl Writer {
                     "(t as u32)",
                     "input[t]",
                     "input[t + 9]",
+                    "input[t ^ 5]",
+                    "input[t / 3]",
                 ])
                 .into(),
         }
@@ -65,7 +67,7 @@ impl Writer {
             self.number(scope, level, depth - 1),
             self.number(scope, narrower, depth - 1),
         );
-        match self.rng.u32(..14) {
+        match self.rng.u32(..15) {
             0..=2 => format!("({a} ^ {b})"),
             3 | 4 => format!("{a}.wrapping_add({b})"),
             5 => format!("{b}.wrapping_sub({a})"),
@@ -79,7 +81,8 @@ impl Writer {
                 "(({a} as {}) as u32)",
                 self.pick(&["u8", "i16", "f32", "u64"])
             ),
-            11 if scope.may_call => format!("mix({a}, {b})"),
+            11 => format!("mix({a}, {b})"),
+            12 => format!("({a} {} ({b} | 1))", self.pick(&["/", "%"])),
             _ => format!(
                 "(if {} {{ {a} }} else {{ {b} }})",
                 self.flag(scope, level, 0)
@@ -103,9 +106,10 @@ impl Writer {
                 )
             }
             (3, _) if level == Level::Thread => format!(
-                "threadIdx.x {} {}",
-                self.pick(&["<", ">=", "!="]),
-                self.pick(&[1, 3, 16, 20])
+                "{} {} {}",
+                self.pick(&["threadIdx.x", "(threadIdx.x as u32)"]),
+                self.pick(&["<", "<=", "==", ">=", "!="]),
+                self.pick(&[0, 1, 3, 16, 20])
             ),
             _ => format!(
                 "{} & {} {} 0",

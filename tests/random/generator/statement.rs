@@ -98,7 +98,10 @@ impl Writer {
             self.part(scope, &target, level),
             self.number(scope, level, 1),
         );
-        match self.rng.u32(..8) {
+        match self.rng.u32(..9) {
+            8 if target.level == Level::Thread => {
+                format!("{{\nlet by = {value};\nstir(&mut {place}, by);\n}}\n")
+            }
             0 if target.ty == Type::Pair => format!("{name} = ({name}.1, {value});\n"),
             0 => format!("({place}, log[id]) = ({value}, log[id] ^ {place});\n"),
             1 => format!("{place} = {place} ^ {{ {place} = {value}; 1 }};\n"),
@@ -131,7 +134,7 @@ impl Writer {
     fn branch(&mut self, scope: &mut Scope) -> String {
         let (level, has_value) = (self.level(), self.one_in(4));
         let test = self.flag(scope, level, 1);
-        if self.in_kernel && scope.together && self.one_in(6) {
+        if self.in_kernel && !self.is_cooperative && scope.together && self.one_in(6) {
             // Threads that return are not waited for.
             let (test, body) = (
                 format!("{test} || t & 1 == 0"),
@@ -181,7 +184,6 @@ impl Writer {
         if kind == 0 && level != Level::Block {
             // It runs one lane at a time, which rules these out.
             inner.exits.clear();
-            inner.may_call = false;
         }
         inner.allow(format!("break {label}"), kind == 8);
         inner.allow(format!("continue {label}"), false);
@@ -189,6 +191,9 @@ impl Writer {
             0 => format!("(0..{turns}).rev()"),
             1 => format!("{turns}..=3"),
             2 if level == Level::Thread => "(threadIdx.x as u32..n + 20).step_by(11)".into(),
+            3 if level == Level::Thread => {
+                "(id as u32..200).step_by(gridDim.x * threads + 40)".into()
+            }
             2..=4 => format!("0..{turns} + 1"),
             _ => {
                 scope.declare(&counter, Type::Number, Level::Thread, false);
@@ -248,7 +253,7 @@ impl Writer {
         let callee = self
             .callee
             .as_ref()
-            .filter(|callee| scope.may_call && (scope.together || !callee.together));
+            .filter(|callee| scope.together || !callee.together);
         let Some(name) = callee.map(|callee| callee.name.clone()) else {
             return self.assignment(scope);
         };
@@ -261,11 +266,15 @@ impl Writer {
             return self.call(scope);
         }
         let (value, test) = (self.value(scope), self.flag(scope, Level::Thread, 0));
-        let result = match self.rng.u32(..9) {
+        let result = match self.rng.u32(..10) {
             0 | 1 if self.in_kernel => format!(
                 "{{\ntile[t] = {value};\n__syncthreads();\nlet seen = tile[(t + 5) % threads];\n__syncthreads();\nseen\n}}"
             ),
-            0..=2 => return "__syncthreads();\n".into(),
+            2 if self.in_kernel => format!(
+                "{{\nlet mine = {value};\nif t ^ 6 < threads {{ tile[t ^ 6] = mine; }}\n__syncthreads();\nif {test} {{ log[id] ^= tile[t / 2]; }}\n__syncthreads();\nmine\n}}"
+            ),
+            9 if self.is_cooperative => return "grid_sync();\n".into(),
+            0..=2 | 9 => return "__syncthreads();\n".into(),
             3 => format!("__syncthreads_count({test}) as u32"),
             4 => format!(
                 "__shfl_{}_sync(FULL_MASK, {value}, {})",

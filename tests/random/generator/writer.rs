@@ -41,7 +41,6 @@ pub struct Scope {
     pub exits: Vec<Exit>,
     /// Every thread that has not returned from the kernel gets here.
     pub together: bool,
-    pub may_call: bool,
     pub depth: usize,
 }
 
@@ -83,6 +82,8 @@ pub struct Writer {
     /// How many more statements the function gets.
     pub budget: usize,
     pub in_kernel: bool,
+    /// It may call `grid_sync()`, so no block may end early.
+    pub is_cooperative: bool,
     pub callee: Option<Callee>,
     names: usize,
 }
@@ -99,6 +100,7 @@ pub fn kernel(seed: u64) -> String {
         rng: Rng::with_seed(seed),
         budget: 0,
         in_kernel: false,
+        is_cooperative: false,
         callee: None,
         names: 0,
     };
@@ -109,11 +111,17 @@ pub fn kernel(seed: u64) -> String {
     };
     (writer.in_kernel, writer.budget) = (true, 16);
     let mut scope = scope(true);
-    scope.exits.push(Exit {
-        words: "return".into(),
-        has_value: false,
-        together: false,
-    });
+    writer.is_cooperative = writer.one_in(8);
+    let options = if writer.is_cooperative {
+        "(cooperative)"
+    } else {
+        scope.exits.push(Exit {
+            words: "return".into(),
+            has_value: false,
+            together: false,
+        });
+        ""
+    };
     let body = writer.body(&mut scope);
     let last = writer.record(&scope);
     let tile = if body.contains("tile[") {
@@ -122,7 +130,7 @@ pub fn kernel(seed: u64) -> String {
         ""
     };
     format!(
-        "{device}#[kernel]\nfn k{seed}(input: &[u32], log: &mut [u32], sums: &mut [u32], n: u32) {{\n{POSITIONS}{tile}{body}{last}}}\n\n"
+        "{device}#[kernel{options}]\nfn k{seed}(input: &[u32], log: &mut [u32], sums: &mut [u32], n: u32) {{\n{POSITIONS}{tile}{body}{last}}}\n\n"
     )
 }
 
@@ -131,7 +139,6 @@ fn scope(together: bool) -> Scope {
         variables: Vec::new(),
         exits: Vec::new(),
         together,
-        may_call: true,
         depth: 0,
     }
 }

@@ -1,14 +1,15 @@
-//! `if`, `match`, `&&` and `||`.
+//! `if`, `&&` and `||`.
 
 use proc_macro2::TokenStream;
 use quote::ToTokens;
-use syn::{Arm, BinOp, Expr, ExprBinary, ExprIf, ExprMatch, Pat, Stmt};
+use syn::{BinOp, Expr, ExprBinary, ExprIf, Stmt};
 
 use super::facts::{Choice, Finding, Key};
 use super::frames::{Frame, Kind, label};
-use super::value::{Data, Pointer, Shape, Spread, Value};
+use super::value::{Data, OfThreadX, Pointer, Shape, Spread, Value};
+use super::variable::Variable;
 use super::{Lowered, Lowering, generated, refuse};
-use crate::analysis::bindings;
+use crate::syntax::unwrapped;
 
 /// Lowers one arm.
 pub(super) type Lower<'l, 'a> = &'l mut dyn FnMut(&mut Lowering<'a>) -> Lowered;
@@ -17,15 +18,24 @@ impl<'a> Lowering<'a> {
     pub(super) fn conditional(&mut self, it: &ExprIf, wanted: bool) -> Lowered {
         let ([condition], key) = (self.operands([&*it.cond])?, Key::of(it));
         let Some((_, otherwise)) = &it.else_branch else {
-            return self.branch(
-                key,
-                &condition,
-                false,
-                it,
-                &mut |lowering| lowering.block(&it.then_branch, false),
-                None,
-            );
+            let mut then = |lowering: &mut Self| lowering.block(&it.then_branch, false);
+            self.arms_of(key, &condition, None, it, &mut then, None)?;
+            if let Some(OfThreadX::Within(reach)) = condition.of_thread_x
+                && matches!(unwrapped(&it.cond), Expr::Binary(_))
+                && !self.facts.chosen(key, Choice::BlockLevel)
+            {
+                self.end_phase_within(reach);
+            }
+            return Ok(Value::Unit);
         };
+        // An arm that is a literal needs no code, if the value starts as that.
+        if wanted && !condition.shape.is_uniform() && is_literal(otherwise) {
+            let literal = self.expr(otherwise, true)?;
+            let result = self.declare(key.part(0), Some(literal), None, it)?;
+            let mut then = |lowering: &mut Self| lowering.block(&it.then_branch, true);
+            self.arms_of(key, &condition, Some(result), it, &mut then, None)?;
+            return Ok(self.read(result));
+        }
         if wanted
             && condition.shape.is_uniform()
             && matches!(it.then_branch.stmts[..], [Stmt::Expr(_, None)])
@@ -68,6 +78,19 @@ impl<'a> Lowering<'a> {
         let result = wanted
             .then(|| self.declare(key.part(0), None, None, source))
             .transpose()?;
+        self.arms_of(key, condition, result, source, then, otherwise)?;
+        Ok(result.map_or(Value::Unit, |result| self.read(result)))
+    }
+
+    fn arms_of(
+        &mut self,
+        key: Key,
+        condition: &Data,
+        result: Option<Variable>,
+        source: &impl ToTokens,
+        then: Lower<'_, 'a>,
+        otherwise: Option<Lower<'_, 'a>>,
+    ) -> Lowered<()> {
         self.construct(key, |lowering| {
             let mut frames =
                 [1, 2].map(|arm| lowering.frame(key, key.part(arm), Kind::Arm(condition.shape)));
@@ -107,13 +130,12 @@ impl<'a> Lowering<'a> {
             } else {
                 code!(#(#code)*)
             })
-        })?;
-        Ok(result.map_or(Value::Unit, |result| self.read(result)))
+        })
     }
 
     /// Gives each arm its lanes.
     fn split(&mut self, condition: &Data, arms: &mut [Frame]) {
-        let (mask, gang, outer) = (self.mask(condition), self.gang(), self.masks());
+        let (mask, gang) = (self.mask(condition), self.gang());
         let mask = self.temporary(Shape::Mask, &mask).code;
         for (frame, pick) in arms.iter_mut().zip([code!(only), code!(except)]) {
             frame.masked = true;
@@ -123,7 +145,7 @@ impl<'a> Lowering<'a> {
             );
             if frame.block_level {
                 self.declare_masks(&masks);
-                self.emit(Shape::Block, code!(#masks.clear(&#outer);));
+                self.emit(Shape::Block, code!(#masks.clear();));
                 self.emit(Shape::Gang, code!(#masks.set(#gang.#pick(#mask));));
             } else {
                 self.emit(Shape::Gang, code!(let mut #own = #gang.#pick(#mask);));
@@ -133,15 +155,22 @@ impl<'a> Lowering<'a> {
 
     pub(super) fn logical(&mut self, it: &ExprBinary) -> Lowered {
         let [left] = self.operands([&*it.left])?;
-        let both = matches!(it.op, BinOp::And(_));
-        self.short_circuit(Key::of(it), &left, both, it, &mut |lowering| {
-            lowering.expr(&it.right, true)
-        })
-        .map(Value::Data)
+        let (key, both) = (Key::of(it), matches!(it.op, BinOp::And(_)));
+        let mut right = |lowering: &mut Self| lowering.expr(&it.right, true);
+        let result = self.short_circuit(key, &left, both, it, &mut right)?;
+        let fails_with_left = both
+            && matches!(unwrapped(&it.left), Expr::Binary(_))
+            && !self.facts.chosen(key, Choice::BlockLevel)
+            && !self.facts.has(Finding::Impure(key.part(0)));
+        let of_thread_x = left.of_thread_x.filter(|_| fails_with_left);
+        Ok(Value::Data(Data {
+            of_thread_x,
+            ..result
+        }))
     }
 
     /// `left && right` if `both`, and otherwise `left || right`.
-    fn short_circuit(
+    pub(super) fn short_circuit(
         &mut self,
         key: Key,
         left: &Data,
@@ -220,102 +249,6 @@ impl<'a> Lowering<'a> {
             ..result
         })
     }
-
-    pub(super) fn matching(&mut self, it: &ExprMatch, wanted: bool) -> Lowered {
-        let [scrutinee] = self.operands([&*it.expr])?;
-        let scrutinee = self.frozen(scrutinee);
-        self.arms(&scrutinee, &it.arms, wanted, it)
-    }
-
-    /// A chain of branches; the last arm takes what is left.
-    fn arms(
-        &mut self,
-        scrutinee: &Data,
-        arms: &[Arm],
-        wanted: bool,
-        source: &ExprMatch,
-    ) -> Lowered {
-        let [arm, rest @ ..] = arms else {
-            return refuse(source, "a `match` has no arms");
-        };
-        let (pattern, guard) = match &arm.pat {
-            Pat::Guard(guarded) => (&*guarded.pat, Some(&*guarded.guard)),
-            pattern => (pattern, None),
-        };
-        let is_variable =
-            |name: &&syn::PatIdent| !name.ident.to_string().starts_with(char::is_uppercase);
-        let (name, tested) = match pattern {
-            Pat::Ident(name)
-                if is_variable(&name) && name.by_ref.is_none() && name.mutability.is_none() =>
-            {
-                (
-                    Some(&name.ident),
-                    name.subpat.as_ref().map(|(_, tested)| &**tested),
-                )
-            }
-            _ => (None, Some(pattern)),
-        };
-        // Before another arm, a name that takes every value makes sense only as a constant.
-        if name.is_some() && tested.is_none() && guard.is_none() && !rest.is_empty() {
-            return refuse(pattern, "a constant in a pattern has a lower-case name");
-        }
-        if tested.is_some_and(|tested| bindings(tested).iter().any(is_variable))
-            || rest.is_empty() && guard.is_some()
-        {
-            return refuse(pattern, "a `match` arm takes its value apart");
-        }
-        let under_name = |lowering: &mut Self, expr: &Expr, wanted| {
-            let scope = lowering.scopes.open();
-            name.inspect(|name| {
-                lowering.scopes.declare(
-                    name,
-                    super::variable::Binding::Fixed(Value::Data(scrutinee.clone())),
-                )
-            });
-            let outer = std::mem::replace(&mut lowering.statement, crate::syntax::Extent::of(expr));
-            let value = lowering.expr(expr, wanted);
-            lowering.statement = outer;
-            lowering.scopes.close(scope);
-            value
-        };
-        let mut test = self.matches(scrutinee, tested);
-        if rest.is_empty() {
-            // The pattern may be what gives the value its type.
-            self.discard(Value::Data(test));
-            return under_name(self, &arm.body, wanted);
-        }
-        if let Some(guard) = guard {
-            test =
-                self.short_circuit(Key::of(arm).part(3), &test, true, guard, &mut |lowering| {
-                    under_name(lowering, guard, true)
-                })?;
-        }
-        self.branch(
-            Key::of(arm),
-            &test,
-            wanted,
-            source,
-            &mut |lowering| under_name(lowering, &arm.body, wanted),
-            Some(&mut |lowering| lowering.arms(scrutinee, rest, wanted, source)),
-        )
-    }
-
-    fn matches(&mut self, scrutinee: &Data, pattern: Option<&Pat>) -> Data {
-        match pattern {
-            None | Some(Pat::Wild(_)) => Data::new(Shape::Block, code!(true)),
-            Some(Pat::Lit(literal)) if !scrutinee.shape.is_uniform() && scrutinee.primitive => self
-                .binary(
-                    BinOp::Eq(Default::default()),
-                    scrutinee.clone(),
-                    Data::new(Shape::Block, code!((#literal))),
-                ),
-            Some(pattern) => self.lane_by_lane(
-                std::slice::from_ref(scrutinee),
-                true,
-                |value| code!((match #(#value)* { #pattern => true, _ => false })),
-            ),
-        }
-    }
 }
 
 /// `if condition { then } else { otherwise }` as one expression, if both are uniform.
@@ -353,5 +286,12 @@ fn choice(condition: &Data, then: Value, otherwise: Value) -> Option<Value> {
             .collect::<Option<_>>()
             .map(Value::Tuple),
         _ => None,
+    }
+}
+
+fn is_literal(arm: &Expr) -> bool {
+    match arm {
+        Expr::Block(it) => matches!(it.block.stmts[..], [Stmt::Expr(Expr::Lit(_), None)]),
+        _ => false,
     }
 }

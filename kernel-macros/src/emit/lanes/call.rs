@@ -1,18 +1,19 @@
 //! Calls of functions and methods.
 
 use proc_macro2::TokenStream;
-use quote::ToTokens;
 use syn::{Expr, ExprCall, ExprMethodCall, GenericArgument};
 
+use super::expression::Computed;
+use super::invocation::{Argument, Lending};
 use super::local::{Place, Root};
-use super::value::{Data, Pointer, Shape, Spread, Value};
+use super::value::{Data, Pointer, Shape, Value};
 use super::{Lowered, Lowering, refuse};
 use crate::analysis::known::{self, Callee};
 use crate::syntax::builtin::{Builtin, last_name};
 use crate::syntax::{Extent, Role, spelling, unwrapped};
 
 impl Lowering<'_> {
-    pub(super) fn call(&mut self, it: &ExprCall, wanted: bool) -> Lowered {
+    pub(super) fn call(&mut self, call: &Expr, it: &ExprCall, wanted: bool) -> Lowered {
         let (Expr::Path(callee), func) = (unwrapped(&it.func), &it.func) else {
             return refuse(it, "it calls the value of an expression");
         };
@@ -46,12 +47,13 @@ impl Lowering<'_> {
                 self.exchange(places, func).map(|()| Value::Unit)
             }
             (Callee::Vector, _) => self.aggregate(&it.args, written),
+            // A constructor as a rule, but a function might panic in an idle lane.
             (Callee::Plain, Some(name)) if name.to_string().starts_with(char::is_uppercase) => {
-                self.aggregate(&it.args, written)
+                self.built(&it.args, Computed::InActiveLanes, written)
             }
             _ => {
-                let arguments = self.values(&it.args)?;
-                self.unknown_call(arguments, wanted, it, written)
+                let arguments = self.arguments(&it.args)?;
+                self.invoke(call, arguments, wanted, &written)
             }
         }
     }
@@ -66,12 +68,22 @@ impl Lowering<'_> {
         }
     }
 
-    pub(super) fn method_call(&mut self, it: &ExprMethodCall, wanted: bool) -> Lowered {
+    pub(super) fn method_call(
+        &mut self,
+        call: &Expr,
+        it: &ExprMethodCall,
+        wanted: bool,
+    ) -> Lowered {
         let (method, turbofish, numeric) = (
             &it.method,
             &it.turbofish,
             known::is_numeric_method(&it.method),
         );
+        let written = |operands: &[TokenStream]| {
+            let (receiver, arguments) = (&operands[0], &operands[1..]);
+            code!(#receiver.#method #turbofish(#(#arguments),*))
+        };
+        let is_users = !numeric && method != "len";
         let receiver = match self.base(&it.receiver)? {
             Place::Memory(pointer) if pointer.element_type().is_some() => {
                 return self.buffer_method(pointer, it);
@@ -86,11 +98,10 @@ impl Lowering<'_> {
                     format!("`{method}` is called on memory whose type the macro can't see"),
                 );
             }
-            Place::Local(Root::Variable(_), _) if !numeric && method != "len" => {
-                return refuse(
-                    it,
-                    format!("`{method}` may change the variable that it is called on"),
-                );
+            place @ Place::Local(Root::Variable(_), _) if is_users => {
+                let mut arguments = self.arguments(&it.args)?;
+                arguments.insert(0, Argument::Lent(place, Lending::Receiver));
+                return self.invoke(call, arguments, wanted, &written);
             }
             place => self.read_place(place, &it.receiver)?,
         };
@@ -100,15 +111,10 @@ impl Lowering<'_> {
         } else {
             receiver
         };
-        let written = |operands: &[TokenStream]| {
-            let (receiver, arguments) = (&operands[0], &operands[1..]);
-            code!(#receiver.#method #turbofish(#(#arguments),*))
-        };
-        if !numeric && method != "len" {
-            let arguments = std::iter::once(Value::Data(receiver))
-                .chain(self.values(&it.args)?)
-                .collect();
-            return self.unknown_call(arguments, wanted, it, written);
+        if is_users {
+            let mut arguments = self.arguments(&it.args)?;
+            arguments.insert(0, Argument::Data(receiver));
+            return self.invoke(call, arguments, wanted, &written);
         }
         // On another type a method of this name could be anything, a device function included.
         let slot =
@@ -166,80 +172,10 @@ impl Lowering<'_> {
                         .into(),
                 ))
             }
-            ("cast", [], Some(GenericArgument::Type(target))) if pointer.spread <= Spread::Gang => {
-                let (gang, view) = (self.gang(), self.view(&pointer));
-                let code = code!(#gang.cast_view::<#target, _, _>(#view, #spot));
-                Ok(Value::Pointer(Pointer {
-                    code,
-                    real: false,
-                    ty: Some(syn::parse_quote!([#target])),
-                    ..pointer
-                }))
+            ("cast", [], Some(GenericArgument::Type(target))) => {
+                Ok(Value::Pointer(self.cast_memory(pointer, target, &spot)))
             }
             _ => refuse(it, format!("`{name}` is called on a buffer")),
         }
-    }
-
-    /// A call that may be of a device function, and so stands between phases.
-    fn unknown_call(
-        &mut self,
-        arguments: Vec<Value>,
-        wanted: bool,
-        source: &impl ToTokens,
-        written: impl FnOnce(&[TokenStream]) -> TokenStream,
-    ) -> Lowered {
-        self.lift_all();
-        let (mut passed, mut varying) = (Vec::new(), Vec::new());
-        for argument in arguments {
-            let (code, store) = match argument {
-                Value::Pointer(pointer) if pointer.spread == Spread::Block => {
-                    (self.frozen_pointer(pointer).code, None)
-                }
-                Value::Pointer(_) => {
-                    return refuse(
-                        source,
-                        "a function is given memory that differs between threads",
-                    );
-                }
-                other => match self.data(other, source)? {
-                    uniform if uniform.shape == Shape::Block => (uniform.code, None),
-                    data => {
-                        let store = self.keep(&data);
-                        (code!(#store.at(seat)), Some(store))
-                    }
-                },
-            };
-            passed.push(code);
-            varying.push(store.map_or_else(
-                || code!(::core::option::Option::None),
-                |store| code!(#store.varying()),
-            ));
-        }
-        let (rt, masks, spot, call) = (self.rt, self.masks(), self.here(), written(&passed));
-        let site = self.spots.unique(Extent::of(source), "");
-        let kind = code!(#rt::Probe::of(&result).__kind_of_call());
-        let output = wanted.then(|| (self.slot("LANES"), self.new_store()));
-        let (results, typing) = match &output {
-            Some((slot, store)) => (
-                code!((#slot, &mut #store)),
-                code!(if false { #rt::never(); #slot.is(#kind.value(result)); }),
-            ),
-            None => (code!(()), code!()),
-        };
-        self.between_phases(code!({
-            let varying: &[_] = &[#(#varying),*];
-            let mut call = context.call(&#masks, varying, #results);
-            while let ::core::option::Option::Some(seat) = call.next_seat() {
-                match call.guard(seat, #spot).pass(#call) {
-                    result => {
-                        #typing
-                        #kind.deliver(result, &mut call, seat, #site);
-                    }
-                }
-            }
-        }));
-        Ok(output.map_or(Value::Unit, |(_, store)| {
-            Value::Data(self.temporary(Shape::Lanes, &code!(#store.get(gang))))
-        }))
     }
 }

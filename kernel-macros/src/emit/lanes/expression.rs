@@ -5,14 +5,21 @@ use quote::ToTokens;
 use syn::visit::{self, Visit};
 use syn::{BinOp, Expr, ExprPath, UnOp};
 
-use super::facts::Key;
+use super::facts::{Finding, Key};
 use super::frames::Exit;
-use super::value::{Data, Shape, Value};
+use super::value::{Data, OfThreadX, Shape, Value};
 use super::variable::Binding;
 use super::{Lowered, Lowering, refuse};
 use crate::analysis::known;
 use crate::syntax::builtin::Position;
 use crate::syntax::{is_compound_assignment, unwrapped};
+
+#[derive(Clone, Copy)]
+pub(super) enum Computed {
+    InActiveLanes,
+    /// For code that no operand can make panic.
+    InEveryLane,
+}
 
 impl Lowering<'_> {
     /// `wanted` says whether anything uses the value.
@@ -92,8 +99,12 @@ impl Lowering<'_> {
                     },
                 )
             }
-            Expr::Call(it) => self.call(it, wanted),
-            Expr::MethodCall(it) => self.method_call(it, wanted),
+            call @ Expr::Call(it) => {
+                self.call_site(call, wanted, |lowering| lowering.call(call, it, wanted))
+            }
+            call @ Expr::MethodCall(it) => self.call_site(call, wanted, |lowering| {
+                lowering.method_call(call, it, wanted)
+            }),
             Expr::Macro(it) => self.macro_call(&it.mac),
             Expr::Const(it) => Ok(Value::Data(Data::new(Shape::Block, code!((#it))))),
             Expr::Block(it) => match &it.label {
@@ -184,6 +195,15 @@ impl Lowering<'_> {
         parts: impl IntoIterator<Item = &'e Expr> + Clone,
         build: impl FnOnce(&[TokenStream]) -> TokenStream,
     ) -> Lowered {
+        self.built(parts, Computed::InEveryLane, build)
+    }
+
+    pub(super) fn built<'e>(
+        &mut self,
+        parts: impl IntoIterator<Item = &'e Expr> + Clone,
+        computed: Computed,
+        build: impl FnOnce(&[TokenStream]) -> TokenStream,
+    ) -> Lowered {
         let values = self.values(parts.clone())?;
         let parts = values
             .into_iter()
@@ -192,15 +212,15 @@ impl Lowering<'_> {
             .collect::<Lowered<Vec<_>>>()?;
         Ok(Value::Data(Data {
             primitive: false,
-            ..self.lane_by_lane(&parts, true, build)
+            ..self.lane_by_lane(&parts, computed, build)
         }))
     }
 
-    /// Computes `build` of the operands in each active lane, or once if it is `pure` and they are uniform.
+    /// Computes `build` of the operands in each active lane, or once if they are uniform.
     pub(super) fn lane_by_lane(
         &mut self,
         operands: &[Data],
-        pure: bool,
+        computed: Computed,
         build: impl FnOnce(&[TokenStream]) -> TokenStream,
     ) -> Data {
         let code = build(
@@ -209,12 +229,19 @@ impl Lowering<'_> {
                 .map(|operand| operand.in_lane(&code!(lane)))
                 .collect::<Vec<_>>(),
         );
-        if pure && operands.iter().all(|operand| operand.shape.is_uniform()) {
+        if operands.iter().all(|operand| operand.shape.is_uniform()) {
             return Data::computed(code, operands);
         }
         self.work.operations += 1;
         let (gang, slot, spot) = (self.gang(), self.slot("LANES"), self.here());
-        self.temporary(Shape::Lanes, &code!(#gang.each(#slot, #spot, |lane| #code)))
+        let method = match computed {
+            Computed::InActiveLanes => code!(each),
+            Computed::InEveryLane => code!(every),
+        };
+        self.temporary(
+            Shape::Lanes,
+            &code!(#gang.#method(#slot, #spot, |lane| #code)),
+        )
     }
 
     pub(super) fn binding(&self, path: &ExprPath) -> Option<&Binding> {
@@ -247,8 +274,12 @@ impl Lowering<'_> {
     }
 
     /// `position.axis`.
-    pub(super) fn coordinate(&self, position: Position, axis: &syn::Member) -> Data {
-        let (shape, code) = match (position, axis.to_token_stream().to_string().as_str()) {
+    pub(super) fn coordinate(&mut self, position: Position, axis: &syn::Member) -> Data {
+        let name = axis.to_token_stream().to_string();
+        if name != "x" {
+            self.facts.find(Finding::UsesRows);
+        }
+        let (shape, code) = match (position, name.as_str()) {
             (Position::ThreadIdx, "x") => (Shape::Ramp { narrow: false }, code!(gang.thread_x())),
             (Position::ThreadIdx, "y") => (Shape::Gang, code!(gang.thread_y())),
             (Position::ThreadIdx, _) => (Shape::Gang, code!(gang.thread_z())),
@@ -260,6 +291,7 @@ impl Lowering<'_> {
         Data {
             primitive: true,
             stable: true,
+            of_thread_x: (!shape.is_uniform()).then_some(OfThreadX::Itself),
             ..Data::new(shape, code)
         }
     }
@@ -284,6 +316,8 @@ pub(super) fn has_effects(expr: &Expr) -> bool {
                 | Expr::While(_)
                 | Expr::ForLoop(_) => true,
                 Expr::Binary(it) => is_compound_assignment(it.op),
+                Expr::Call(it) => it.args.iter().any(is_lent),
+                Expr::MethodCall(it) => !known::is_numeric_method(&it.method) && it.method != "len",
                 _ => false,
             };
             if !self.0 {
@@ -294,4 +328,8 @@ pub(super) fn has_effects(expr: &Expr) -> bool {
     let mut finder = Finder(false);
     finder.visit_expr(expr);
     finder.0
+}
+
+fn is_lent(argument: &Expr) -> bool {
+    matches!(unwrapped(argument), Expr::Reference(it) if it.mutability.is_some())
 }

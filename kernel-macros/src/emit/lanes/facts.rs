@@ -64,7 +64,7 @@ pub(super) enum Form {
 pub(super) enum Choice {
     /// It holds a meeting, so the block runs it together, and its body is cut into phases.
     BlockLevel,
-    /// The loop runs one lane at a time.
+    /// The loop or the call runs one lane at a time.
     Scalar,
     /// It can't.
     NeverScalar,
@@ -81,6 +81,12 @@ pub(super) enum Finding {
     Impure(Key),
     /// The variable is used after the frame in which it is assigned.
     Outlives { variable: Key, frame: Key },
+    /// It uses the `y` or `z` of a position.
+    UsesRows,
+    /// A gang-level loop calls a function.
+    CallsInLoop,
+    /// The kernel calls `grid_sync()`, so its closure is `async`.
+    SyncsGrid,
 }
 
 #[derive(Default)]

@@ -27,7 +27,7 @@ pub(super) enum Kind {
     /// One turn of a loop.
     Turn,
     Labelled,
-    /// A loop's lanes, one at a time.
+    /// The lanes of a loop or a call, one at a time.
     Scalar,
 }
 
@@ -47,12 +47,12 @@ pub(super) struct Frame {
 }
 
 impl Frame {
-    pub(super) fn root() -> Self {
+    pub(super) fn root(block_level: bool) -> Self {
         Self {
             construct: Key::ROOT,
             key: Key::ROOT,
             kind: Kind::Labelled,
-            block_level: true,
+            block_level,
             number: 0,
             masked: true,
             exit: None,
@@ -112,7 +112,7 @@ impl Lowering<'_> {
         if frame.masked && frame.block_level {
             let outer = self.masks();
             self.declare_masks(&masks);
-            self.between_phases(code!(#masks.copy(&#outer);));
+            self.between_phases(code!(#masks.copy(#outer);));
         } else if frame.masked {
             let outer = self.gang();
             self.emit(Shape::Gang, code!(let mut #gang = #outer;));
@@ -120,10 +120,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn declare_masks(&mut self, masks: &Ident) {
-        let rt = self.rt;
-        self.out
-            .setup
-            .extend(code!(let mut #masks = #rt::lanes::Masks::default();));
+        self.out.setup.extend(code!(let #masks = context.masks();));
     }
 
     /// Lowers the inside of a frame, and returns its code.

@@ -109,7 +109,8 @@ impl Lowering<'_> {
     fn local_field(&mut self, root: Root, member: &Member) -> Place {
         match (self.root_value(&root), member, root) {
             (Value::Position(position), ..) => {
-                Place::of(self.in_scalar_loop(Value::Data(self.coordinate(position, member))))
+                let coordinate = self.coordinate(position, member);
+                Place::of(self.in_scalar_loop(Value::Data(coordinate)))
             }
             (Value::Tuple(parts), Member::Unnamed(at), root)
                 if (at.index as usize) < parts.len() =>

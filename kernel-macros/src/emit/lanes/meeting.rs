@@ -3,6 +3,7 @@
 use proc_macro2::{Span, TokenStream};
 use syn::{Expr, ExprCall, Ident};
 
+use super::facts::{Finding, Key};
 use super::frames::Exit;
 use super::value::{Data, Pointer, Shape, Value};
 use super::{Lowered, Lowering, refuse};
@@ -29,8 +30,21 @@ impl Lowering<'_> {
             return self.atomic(builtin, name, call, &spot);
         }
         let (operands, gang) = (self.operand_list(&call.args)?, self.gang());
+        if !matches!(builtin, Builtin::FenceBlock | Builtin::FenceDevice) {
+            self.needs_the_block(call)?;
+        }
         match builtin {
-            Builtin::GridSync => refuse(call, "`grid_sync()` makes blocks wait for each other"),
+            Builtin::GridSync if self.function.role == Role::Device => {
+                refuse(call, "a device function calls `grid_sync()`")
+            }
+            Builtin::GridSync => {
+                self.facts.find(Finding::SyncsGrid);
+                self.lift_all();
+                self.partial_meetings.clear();
+                let masks = self.masks();
+                self.between_phases(code!(context.grid_sync(#masks, #spot).await;));
+                Ok(Value::Unit)
+            }
             Builtin::Nanosleep => refuse(call, "`__nanosleep` is for a thread that waits"),
             Builtin::FenceBlock => Ok(Value::Unit),
             Builtin::FenceDevice => {
@@ -109,7 +123,7 @@ impl Lowering<'_> {
             } else {
                 "barrier"
             });
-            self.between_phases(code!(block.#method(&#masks, #spot);));
+            self.between_phases(code!(block.#method(#masks, #spot);));
             return Value::Unit;
         };
         let (ayes, mask, method, slot) = (
@@ -120,20 +134,20 @@ impl Lowering<'_> {
         );
         let mask = self.temporary(Shape::Mask, &mask).code;
         self.declare_masks(&ayes);
-        self.emit(Shape::Block, code!(#ayes.clear(&#masks);));
+        self.emit(Shape::Block, code!(#ayes.clear();));
         self.emit(Shape::Gang, code!(#ayes.set(#gang.only(#mask));));
         self.between_phases(TokenStream::new());
         Value::Data(Data {
             primitive: true,
             ..self.temporary(
                 Shape::Block,
-                &code!(#slot.uniform(block.tally(&#masks, &#ayes, #spot).#method())),
+                &code!(#slot.uniform(block.tally(#masks, #ayes, #spot).#method())),
             )
         })
     }
 
     /// The innermost frame that some threads may be outside of without having returned.
-    fn innermost_branch(&self) -> Option<super::facts::Key> {
+    fn innermost_branch(&self) -> Option<Key> {
         self.frames[1..]
             .iter()
             .rfind(|frame| frame.masked && frame.exit != Some(Exit::Return))
@@ -179,7 +193,7 @@ impl Lowering<'_> {
                     code!(if false { let _: #ty = #slot.is(#lanes.lane(0)); }),
                 );
                 let store = self.keep(&Data::new(Shape::Lanes, code!(#gang.low_bits(&#lanes))));
-                code!(#rt::lanes::Operand::Each(&#store))
+                code!(#rt::lanes::Operand::Each(#store.all()))
             }
         }
     }
@@ -191,7 +205,7 @@ impl Lowering<'_> {
             self.warp_operand(operands.first(), u32::MAX, true),
         );
         if builtin == Builtin::SyncWarp {
-            self.between_phases(code!(block.syncwarp(&#active, #mask, #spot);));
+            self.between_phases(code!(block.syncwarp(#active, #mask, #spot);));
             return Value::Unit;
         }
         let (values, results) = (
@@ -200,7 +214,7 @@ impl Lowering<'_> {
         );
         let vote = |method: TokenStream, kind: &str| {
             let kind = word(kind);
-            code!(block.#method(#rt::Vote::#kind, &#active, #mask, &#values, &mut #results, #spot);)
+            code!(block.#method(#rt::Vote::#kind, #active, #mask, #values.all(), #results.all_mut(), #spot);)
         };
         let statement = match builtin {
             Builtin::Shuffle(kind) => {
@@ -209,13 +223,13 @@ impl Lowering<'_> {
                     self.warp_operand(operands.get(2), 0, false),
                     self.warp_operand(operands.get(3), 32, false),
                 );
-                code!(block.shuffle(#rt::Shuffle::#kind, &#active, [#mask, #argument, #width], &#values, &mut #results, #spot);)
+                code!(context.shuffle(#rt::Shuffle::#kind, #active, [#mask, #argument, #width], #values.all(), #results.all_mut(), #spot);)
             }
             Builtin::Ballot => vote(code!(vote::<bool, u32>), "Ballot"),
             Builtin::Vote(kind) => vote(code!(vote::<bool, bool>), kind),
             Builtin::Match(kind) => vote(code!(vote::<_, u32>), kind),
             Builtin::Reduce(kind) => vote(code!(reduce), kind),
-            _ => code!(block.activemask(&#active, &mut #results);),
+            _ => code!(block.activemask(#active, #results.all_mut());),
         };
         self.between_phases(statement);
         let primitive = !matches!(builtin, Builtin::Shuffle(_)) || operands[1].primitive;

@@ -3,9 +3,11 @@
 use proc_macro2::TokenStream;
 use syn::{Expr, ExprIndex, ExprRange, ExprReference, Member, RangeLimits, Type};
 
+use super::facts::Finding;
+use super::frames::Kind;
 use super::local::Place;
 use super::value::{Data, Pointer, Shape, Spread, Value};
-use super::{Lowered, Lowering, refuse};
+use super::{Lowered, Lowering, Strategy, refuse};
 use crate::analysis::known;
 use crate::syntax::{Extent, spelling, unwrapped};
 
@@ -104,7 +106,14 @@ impl Lowering<'_> {
             }
             index => self.operands([index]).map(|[index]| index)?,
         };
-        Ok(self.element(&pointer, &index, &spot))
+        let element = self.element(&pointer, &index, &spot);
+        if element.spread != Spread::Gang || !self.is_scalar_counter(&it.index) {
+            return Ok(element);
+        }
+        let element = self.frozen_pointer(element);
+        let (gang, view) = (self.gang(), self.view(&element));
+        self.emit(Shape::Gang, code!(#gang.look_along(#view);));
+        Ok(element)
     }
 
     pub(super) fn element(
@@ -157,6 +166,7 @@ impl Lowering<'_> {
         let element = self.varying_pointer(spread, &code, pointer, ty);
         // A statement's other accesses to a buffer are mostly near its first.
         if pointer.spread <= Spread::Gang
+            && self.may_jump()
             && element.element_type().is_none()
             && self.looked_ahead.insert(pointer.code.to_string())
         {
@@ -170,6 +180,12 @@ impl Lowering<'_> {
             );
         }
         element
+    }
+
+    /// Whether an access here may jump about. A run of neighbours the processor follows by itself.
+    fn may_jump(&self) -> bool {
+        let in_loop = self.frames.iter().any(|frame| frame.kind == Kind::Loop);
+        self.strategy != Strategy::OneGang && (in_loop || self.facts.has(Finding::UsesRows))
     }
 
     fn slice(
@@ -236,6 +252,29 @@ impl Lowering<'_> {
             &pointer,
             ty,
         )
+    }
+
+    /// `pointer.cast::<target>()`.
+    pub(super) fn cast_memory(
+        &mut self,
+        pointer: Pointer,
+        target: &Type,
+        spot: &TokenStream,
+    ) -> Pointer {
+        let (gang, ty) = (self.gang(), Some(syn::parse_quote!([#target])));
+        if pointer.spread <= Spread::Gang {
+            let view = self.view(&pointer);
+            let code = code!(#gang.cast_view::<#target, _, _>(#view, #spot));
+            return Pointer {
+                code,
+                real: false,
+                ty,
+                ..pointer
+            };
+        }
+        let places = self.scattered(&pointer);
+        let code = code!(#gang.cast_scattered::<#target, _, _>(#places, #spot));
+        self.varying_pointer(Spread::Scattered, &code, &pointer, ty)
     }
 
     /// An array as a slice, where Rust would coerce it.

@@ -3,7 +3,9 @@
 use proc_macro2::{Span, TokenStream};
 use syn::{BinOp, ExprUnary, Ident, Type, UnOp};
 
-use super::value::{Data, Shape};
+use super::expression::Computed;
+use super::flags::FLAGS;
+use super::value::{Data, OfThreadX, Shape};
 use super::{Lowered, Lowering};
 use crate::analysis::known;
 
@@ -73,8 +75,15 @@ fn vector_form(function: &str, operands: usize) -> Option<&'static str> {
 
 impl Lowering<'_> {
     fn op(&self, name: &str) -> TokenStream {
-        let (rt, name) = (self.rt, Ident::new(name, Span::mixed_site()));
-        code!(#rt::lanes::op::#name)
+        let (rt, op) = (self.rt, Ident::new(name, Span::mixed_site()));
+        // Whether `abs` checks is up to the crate that instantiates it.
+        if FLAGS.may_check_overflow
+            || !matches!(name, "Add" | "Sub" | "Mul" | "Shl" | "Shr" | "Neg")
+        {
+            code!(#rt::lanes::op::#op)
+        } else {
+            code!(#rt::lanes::op::Unchecked(#rt::lanes::op::#op))
+        }
     }
 
     /// A binary operator, or the new value of a compound assignment.
@@ -148,8 +157,19 @@ impl Lowering<'_> {
             }
             _ => None,
         };
+        let mut of_thread_x = None;
         let mask = if let Some((ramp, uniform, name, parameters)) = on_ramp {
+            let limits = matches!(ramp.of_thread_x, Some(OfThreadX::Itself))
+                && matches!(name, "Lt" | "Le" | "Eq")
+                && uniform.shape == Shape::Block
+                && self.is_before_a_phase();
+            let uniform = if limits {
+                &self.frozen(uniform.clone())
+            } else {
+                uniform
+            };
             let (op, ramp, other) = (self.op(name), &ramp.code, self.offset(uniform));
+            of_thread_x = limits.then(|| OfThreadX::Within(code!(#op, #other)));
             code!(#gang.compare_ramp(#op, #ramp, #other, |#parameters| #written))
         } else {
             self.work.operations += 1;
@@ -163,6 +183,7 @@ impl Lowering<'_> {
         };
         Data {
             primitive: true,
+            of_thread_x,
             ..self.temporary(Shape::Mask, &mask)
         }
     }
@@ -257,10 +278,19 @@ impl Lowering<'_> {
             Data::computed(code!((#code as #ty)), [operand])
         } else if let Some(narrow) = narrow {
             let slot = self.slot("INTEGER");
-            self.temporary(
+            let (shape, code) = (
                 Shape::Ramp { narrow },
-                &code!(#code.narrow::<#ty, _, _>(#slot)),
-            )
+                code!(#code.narrow::<#ty, _, _>(#slot)),
+            );
+            match operand.of_thread_x {
+                // It is cheaper to find again than to keep.
+                Some(OfThreadX::Itself) => Data {
+                    shape,
+                    code,
+                    ..operand.clone()
+                },
+                _ => self.temporary(shape, &code),
+            }
         } else {
             let lanes = if operand.shape == Shape::Mask && target.as_deref() != Some("bool") {
                 code!(#gang.ones(#code))
@@ -308,7 +338,7 @@ impl Lowering<'_> {
             }
             _ => Data {
                 fallible: uniform,
-                ..self.lane_by_lane(operands, true, build)
+                ..self.lane_by_lane(operands, Computed::InActiveLanes, build)
             },
         };
         Data {

@@ -5,15 +5,17 @@ use std::collections::{BTreeSet, HashSet};
 use proc_macro2::{Span, TokenStream, TokenTree};
 use syn::Ident;
 
+use super::facts::Finding;
 use super::value::{Data, Shape};
 use super::{Lowering, generated};
+use crate::syntax::Role;
 
 #[derive(Default)]
 pub(super) struct Output {
     /// Runs once, before the first block.
     pub(super) setup: TokenStream,
     /// The block-level code of the innermost block-level construct, up to the open phase.
-    pub(super) block_code: TokenStream,
+    block_code: TokenStream,
     phase: Option<Phase>,
     /// The code of the open gang-level constructs, innermost last.
     nested: Vec<TokenStream>,
@@ -35,6 +37,8 @@ struct Phase {
     narrowed: BTreeSet<usize>,
     /// It holds an assertion, which may be what keeps later code from a fault.
     asserts: bool,
+    /// Only gangs within this reach of `threadIdx.x` have anything to do in it.
+    reach: Option<TokenStream>,
 }
 
 /// Every identifier in the code, in order.
@@ -132,11 +136,41 @@ impl Lowering<'_> {
     fn for_the_block(&mut self, statement: TokenStream) {
         let (gang, masks) = (self.gang(), self.masks());
         if names_in(&statement).contains(&gang.to_string()) {
-            self.out
-                .block_code
-                .extend(code!(let #gang = block.leader(&#masks);));
+            let leader = if self.has_everyone() {
+                code!(context.first_gang())
+            } else {
+                code!(context.leader(#masks))
+            };
+            self.out.block_code.extend(code!(let #gang = #leader;));
         }
         self.out.block_code.extend(statement);
+    }
+
+    /// Whether every thread of the block is active here.
+    fn has_everyone(&self) -> bool {
+        self.region() == 0 && self.function.role == Role::Kernel
+    }
+
+    /// Whether the next gang-level statement will be the first of its phase.
+    pub(super) fn is_before_a_phase(&self) -> bool {
+        self.at_block_level() && self.out.phase.is_none()
+    }
+
+    /// Ends the open phase, which does nothing in the gangs beyond a `threadIdx.x`.
+    pub(super) fn end_phase_within(&mut self, reach: TokenStream) {
+        if let Some(phase) = &mut self.out.phase {
+            phase.reach = Some(reach);
+        }
+        self.end_phase();
+    }
+
+    /// A block-level statement that works on vectors.
+    pub(super) fn vectorized(&self, statement: TokenStream) -> TokenStream {
+        if self.facts.has(Finding::SyncsGrid) {
+            code!(context.vectorized(#[inline(always)] || { #statement });)
+        } else {
+            statement
+        }
     }
 
     pub(super) fn define_temporary(&mut self, shape: Shape, value: &TokenStream) -> Ident {
@@ -156,10 +190,10 @@ impl Lowering<'_> {
                 phase
                     .segments
                     .push((std::mem::take(&mut phase.rest), name.clone()));
-                let (rt, store) = (self.rt, store_of(&name.to_string()));
+                let store = store_of(&name.to_string());
                 self.out
                     .setup
-                    .extend(code!(let mut #store = #rt::lanes::Store::EMPTY;));
+                    .extend(code!(let mut #store = context.store();));
             }
         }
     }
@@ -195,10 +229,10 @@ impl Lowering<'_> {
     }
 
     pub(super) fn new_store(&mut self) -> Ident {
-        let (rt, store) = (self.rt, self.fresh("store"));
+        let store = self.fresh("store");
         self.out
             .setup
-            .extend(code!(let mut #store = #rt::lanes::Store::EMPTY;));
+            .extend(code!(let mut #store = context.store();));
         store
     }
 
@@ -228,6 +262,7 @@ impl Lowering<'_> {
             defined,
             written,
             narrowed,
+            reach,
             ..
         }) = self.out.phase.take()
         else {
@@ -247,7 +282,7 @@ impl Lowering<'_> {
         for other in self.open_regions().filter(|&other| other != region) {
             let (gang, masks) = (generated("gang", other), generated("masks", other));
             if names.contains(&gang.to_string()) {
-                before.extend(code!(let mut #gang = gang.within(&#masks);));
+                before.extend(code!(let mut #gang = gang.within(#masks);));
             }
         }
         for name in names.iter().filter(|name| self.out.defined.contains(*name)) {
@@ -266,16 +301,17 @@ impl Lowering<'_> {
         }
         self.out.defined.extend(defined);
         let (gang, masks) = (self.gang(), self.masks());
-        let (gangs, own) = if narrowed.is_empty() {
-            (code!(block.gangs(&#masks)), code!(gang))
+        let gangs = if self.has_everyone() {
+            code!(all_gangs)
         } else {
-            (code!(block.all_gangs()), code!(gang.within(&#masks)))
+            code!(gangs)
         };
-        let everyone = region == 0 && self.function.role == crate::syntax::Role::Kernel;
-        let skip = (!everyone).then(|| code!(if #gang.is_idle() { continue; }));
-        self.out
-            .block_code
-            .extend(code!(for gang in #gangs { let mut #gang = #own; #skip #before #body #after }));
+        let reach = reach.map(|reach| code!(.up_to(#reach)));
+        let skip = (!self.has_everyone()).then(|| code!(if #gang.is_idle() { continue; }));
+        let phase = self.vectorized(
+            code!(for gang in context.#gangs(#masks) #reach { let mut #gang = gang; #skip #before #body #after }),
+        );
+        self.out.block_code.extend(phase);
         if !narrowed.is_empty() {
             let label = super::frames::label(region);
             self.out

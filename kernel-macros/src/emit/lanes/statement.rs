@@ -41,9 +41,11 @@ impl Lowering<'_> {
 
     fn local(&mut self, local: &Local) -> Lowered<()> {
         if let Some(Ok(declaration)) = SharedDeclaration::of(local) {
+            self.needs_the_block(local)?;
             self.shared(declaration);
             return Ok(());
         }
+        self.note_grid_sizes(local);
         match &local.init {
             Some(init) if init.diverge.is_some() => refuse(local, "it uses `let`-`else`"),
             Some(init) => {

@@ -53,6 +53,16 @@ pub(super) struct Data {
     pub(super) stable: bool,
     /// The code is uniform and may panic.
     pub(super) fallible: bool,
+    pub(super) of_thread_x: Option<OfThreadX>,
+}
+
+/// How a value depends on `threadIdx.x` alone.
+#[derive(Clone)]
+pub(super) enum OfThreadX {
+    Itself,
+    /// A condition that opens a phase, and fails from some `threadIdx.x` on. It holds the comparison
+    /// and the limit.
+    Within(TokenStream),
 }
 
 impl Data {
@@ -64,6 +74,7 @@ impl Data {
             primitive: false,
             stable: false,
             fallible: false,
+            of_thread_x: None,
         }
     }
 

@@ -1,14 +1,13 @@
 //! Variables, whose shape is the least that holds all that is assigned to them.
 
 use quote::ToTokens;
-use syn::{Ident, Pat, Type};
+use syn::{Ident, Type};
 
+use super::binding::part_types;
 use super::facts::{Finding, Form, Key};
 use super::frames::Kind;
 use super::value::{Data, Pointer, Shape, Spread, Value, held};
 use super::{Lowered, Lowering, generated, refuse};
-use crate::analysis::known;
-use crate::syntax::{mentions, unwrapped_type};
 
 /// A variable that can be assigned; the facts hold its form.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -59,92 +58,14 @@ impl Lowering<'_> {
         )
     }
 
+    /// Whether it is assigned in the frame and used after it.
+    pub(super) fn outlives(&self, variable: Variable, frame: Key) -> bool {
+        let variable = variable.key;
+        self.facts.has(Finding::Outlives { variable, frame })
+    }
+
     pub(super) fn was_written(&self, variable: Variable) -> bool {
         self.written.contains(&variable.key)
-    }
-
-    pub(super) fn bind(&mut self, pattern: &Pat, value: Option<Value>) -> Lowered<()> {
-        self.bind_typed(pattern, value, None)
-    }
-
-    fn bind_typed(
-        &mut self,
-        pattern: &Pat,
-        value: Option<Value>,
-        ty: Option<&Type>,
-    ) -> Lowered<()> {
-        match (pattern, value) {
-            (Pat::Paren(inner), value) => self.bind_typed(&inner.pat, value, ty),
-            (Pat::Type(typed), value) => {
-                self.bind_typed(&typed.pat, value, Some(unwrapped_type(&typed.ty)))
-            }
-            (Pat::Wild(_), Some(value)) if ty.is_none() => self.give(None, value, pattern),
-            (Pat::Ident(name), value) if name.by_ref.is_none() && name.subpat.is_none() => {
-                let binding = match value {
-                    Some(value) if name.mutability.is_none() && !holds_pointer(&value) => {
-                        let value = self.frozen_value(value);
-                        Binding::Fixed(self.annotated(value, ty, pattern)?)
-                    }
-                    value => Binding::Variable(self.declare(Key::of(name), value, ty, pattern)?),
-                };
-                self.scopes.declare(&name.ident, binding);
-                Ok(())
-            }
-            (Pat::Tuple(tuple), Some(Value::Tuple(parts))) if tuple.elems.len() == parts.len() => {
-                let types = part_types(ty, parts.len(), pattern)?;
-                tuple
-                    .elems
-                    .iter()
-                    .zip(parts)
-                    .zip(types)
-                    .try_for_each(|((pattern, part), ty)| self.bind_typed(pattern, Some(part), ty))
-            }
-            _ => refuse(
-                pattern,
-                "a pattern takes apart something other than a tuple that is written out",
-            ),
-        }
-    }
-
-    /// Gives the value the type that the user has written.
-    fn annotated(&mut self, value: Value, ty: Option<&Type>, source: &impl ToTokens) -> Lowered {
-        let Some(ty) = ty else { return Ok(value) };
-        match value {
-            Value::Tuple(parts) => {
-                let types = part_types(Some(ty), parts.len(), source)?;
-                parts
-                    .into_iter()
-                    .zip(types)
-                    .map(|(part, ty)| self.annotated(part, ty, source))
-                    .collect::<Lowered<_>>()
-                    .map(Value::Tuple)
-            }
-            Value::Pointer(pointer) => match unwrapped_type(ty) {
-                Type::Reference(reference)
-                    if matches!(unwrapped_type(&reference.elem), Type::Slice(_)) =>
-                {
-                    Ok(Value::Pointer(self.as_slice(pointer)))
-                }
-                _ => Ok(Value::Pointer(pointer)),
-            },
-            Value::Data(data) => {
-                let text = ty.to_token_stream();
-                if text.to_string().contains(['&', '*', '!'])
-                    || mentions(text, |word| {
-                        ["dyn", "fn", "impl"].iter().any(|it| word == it)
-                    })
-                {
-                    return refuse(ty, "a value of this type may be coerced");
-                }
-                let one = data.in_lane(&code!(0));
-                self.emit(data.shape, code!(if false { let _: #ty = #one; }));
-                Ok(Value::Data(Data {
-                    primitive: data.primitive || known::primitive(ty).is_some(),
-                    ..data
-                }))
-            }
-            other => Ok(other),
-        }
     }
 
     pub(super) fn declare(
@@ -348,12 +269,8 @@ impl Lowering<'_> {
         self.written.insert(variable.key);
         for frame in &self.frames[variable.depth..] {
             if frame.masked {
-                blend |= repeats
-                    || frame.kind == Kind::Scalar
-                    || self.facts.has(Finding::Outlives {
-                        variable: variable.key,
-                        frame: frame.key,
-                    });
+                blend |=
+                    repeats || frame.kind == Kind::Scalar || self.outlives(variable, frame.key);
                 if !self.assigned_in.contains(&(variable.key, frame.key)) {
                     self.assigned_in.push((variable.key, frame.key));
                 }
@@ -434,6 +351,12 @@ impl Lowering<'_> {
                     } else {
                         code!(#name = #mask;)
                     }
+                } else if let Some(lane) = self.scalar_lane()
+                    && shape == Shape::Lanes
+                    && data.shape.is_uniform()
+                {
+                    let code = self.guarded(&data);
+                    code!({ let new = #code; #name.set_lane(#lane, new); })
                 } else {
                     let new = if shape == Shape::Lanes {
                         self.lanes(&data)
@@ -452,7 +375,7 @@ impl Lowering<'_> {
                     }
                 };
                 self.emit_write(shape, &name, statement);
-                Ok(())
+                self.reflect(variable, source)
             }
             (_, Value::Pointer(new)) => match self.read(variable) {
                 Value::Pointer(old) if old.is_like(&new) && !blend => {
@@ -467,27 +390,5 @@ impl Lowering<'_> {
             },
             _ => refuse(source, "a unit value is assigned"),
         }
-    }
-}
-
-fn holds_pointer(value: &Value) -> bool {
-    match value {
-        Value::Pointer(_) => true,
-        Value::Tuple(parts) => parts.iter().any(holds_pointer),
-        _ => false,
-    }
-}
-
-fn part_types<'t>(
-    ty: Option<&'t Type>,
-    count: usize,
-    source: &impl ToTokens,
-) -> Lowered<Vec<Option<&'t Type>>> {
-    match ty.map(unwrapped_type) {
-        None | Some(Type::Infer(_)) => Ok(vec![None; count]),
-        Some(Type::Tuple(tuple)) if tuple.elems.len() == count => {
-            Ok(tuple.elems.iter().map(Some).collect())
-        }
-        _ => refuse(source, "a tuple's type is not written out"),
     }
 }

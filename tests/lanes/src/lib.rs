@@ -1,13 +1,17 @@
 //! What runs on the lanes engine, that it agrees with the threads engine, and what falls back.
 
+#![cfg(test)]
 #![forbid(unsafe_code)]
 
-#[path = "../common/engines.rs"]
+#[path = "../../common/engines.rs"]
 mod engines;
 
+mod calls;
 mod constructs;
 mod fallback;
 mod faults;
+mod grid;
+mod memory;
 mod numbers;
 
 use engines::Bits;
@@ -15,6 +19,7 @@ use kernel_runtime::{Engine, Error, Gpu, Report};
 
 type Shape = (usize, usize, usize);
 
+/// Only the rows of 64 run with AVX-512, where the processor has it.
 const SHAPES: [Shape; 4] = [(1, 1, 1), (33, 1, 1), (64, 1, 1), (5, 7, 3)];
 
 /// [`engines::on_both`], for a kernel that must really run on lanes.

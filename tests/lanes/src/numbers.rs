@@ -24,6 +24,9 @@ const SPECIAL: [f32; 16] = [
     std::f32::consts::PI,
 ];
 
+/// Threads in a block: one width for each SIMD level.
+const ROWS: [usize; 2] = [8, 32];
+
 fn special() -> impl Iterator<Item = f32> + Clone {
     SPECIAL.into_iter().flat_map(|x| [x, -x])
 }
@@ -62,11 +65,14 @@ fn functions_are_within_two_ulp() {
         );
     }
     input.extend((0..32_768).map(|turns| (f64::from(turns) * std::f64::consts::FRAC_PI_2) as f32));
-    let mut out = vec![[0.0; 5]; input.len()];
-    let report =
-        engines::lanes().run(|| launch!(functions<<<input.len() / 32, 32>>>(&input, &mut out)));
-    assert_eq!(report.unwrap().engine(), Engine::Lanes);
-    for (x, results) in input.into_iter().zip(out) {
+    let outs = ROWS.map(|threads| {
+        let mut out = vec![[0.0; 5]; input.len()];
+        let report = engines::lanes()
+            .run(|| launch!(functions<<<input.len() / threads, threads>>>(&input, &mut out)));
+        assert_eq!(report.unwrap().engine(), Engine::Lanes);
+        out
+    });
+    for (&x, results) in outs.into_iter().flat_map(|out| input.iter().zip(out)) {
         let wide = f64::from(x);
         let exact = [
             ("exp", wide.exp()),
@@ -88,7 +94,7 @@ fn functions_are_within_two_ulp() {
 #[kernel]
 fn on_floats(input: &[f32], floats: &mut [[f32; 8]], integers: &mut [[i64; 6]]) {
     let i = blockIdx.x * blockDim.x + threadIdx.x;
-    let (a, b) = (input[threadIdx.x], input[blockIdx.x]);
+    let (a, b) = (input[i % 32], input[i / 32]);
     let wide = f64::from(a) * b as f64;
     floats[i] = [
         a.min(b),
@@ -113,25 +119,28 @@ fn on_floats(input: &[f32], floats: &mut [[f32; 8]], integers: &mut [[i64; 6]]) 
 #[test]
 fn floats_at_their_extremes() {
     let input: Vec<_> = special().collect();
-    on_lanes(
-        (vec![[0.0; 8]; 1024], vec![[0; 6]; 1024]),
-        |(floats, integers)| {
-            let report = launch!(on_floats<<<32, 32>>>(&input, &mut *floats, integers));
-            // Rust leaves the sign and payload of a computed NaN open.
-            floats
-                .as_flattened_mut()
-                .iter_mut()
-                .filter(|x| x.is_nan())
-                .for_each(|x| *x = f32::NAN);
-            report
-        },
-    );
+    for threads in ROWS {
+        on_lanes(
+            (vec![[0.0; 8]; 1024], vec![[0; 6]; 1024]),
+            |(floats, integers)| {
+                let report =
+                    launch!(on_floats<<<1024 / threads, threads>>>(&input, &mut *floats, integers));
+                // Rust leaves the sign and payload of a computed NaN open.
+                floats
+                    .as_flattened_mut()
+                    .iter_mut()
+                    .filter(|x| x.is_nan())
+                    .for_each(|x| *x = f32::NAN);
+                report
+            },
+        );
+    }
 }
 
 #[kernel]
 fn on_integers(input: &[i64], floats: &mut [[f32; 4]], integers: &mut [[i64; 7]]) {
     let i = blockIdx.x * blockDim.x + threadIdx.x;
-    let (a, b) = (input[threadIdx.x], input[blockIdx.x]);
+    let (a, b) = (input[i % 32], input[i / 32]);
     floats[i] = [a as f32, a as u64 as f32, a as i32 as f32, a as u32 as f32];
     integers[i] = [
         a.min(b),
@@ -148,8 +157,69 @@ fn on_integers(input: &[i64], floats: &mut [[f32; 4]], integers: &mut [[i64; 7]]
 fn integers_at_their_extremes() {
     let edges = [0, 7, 24, 25, 31, 32, 53, 63].map(|bit| 1i64 << bit);
     let input = edges.map(|x| [x, x.wrapping_sub(1), x + 1, !x]).concat();
-    on_lanes(
-        (vec![[0.0; 4]; 1024], vec![[0; 7]; 1024]),
-        |(floats, integers)| launch!(on_integers<<<32, 32>>>(&input, floats, integers)),
-    );
+    for threads in ROWS {
+        on_lanes(
+            (vec![[0.0; 4]; 1024], vec![[0; 7]; 1024]),
+            |(floats, integers)| launch!(on_integers<<<1024 / threads, threads>>>(&input, floats, integers)),
+        );
+    }
+}
+
+#[kernel]
+fn divide(pairs: &[[u64; 2]], out: &mut [[u64; 4]]) {
+    let i = blockIdx.x * blockDim.x + threadIdx.x;
+    let (a, b) = (pairs[i][0], pairs[i][1]);
+    let (c, d) = (a as i32, b as i32 | 1);
+    out[i] = [a / b, a % b, (c / d) as u64, (a as u32 % d as u32) as u64];
+}
+
+#[test]
+fn division_is_exact_next_to_a_multiple() {
+    let mut rng = fastrand::Rng::with_seed(4);
+    let mut pairs = Vec::new();
+    for (dividend_bits, divisor_bits) in
+        (1..64).flat_map(|bits| [(bits, 2), (bits, bits / 2), (bits, bits)])
+    {
+        pairs.extend((0..32).map(|_| {
+            let (a, b) = (
+                rng.u64(..1 << dividend_bits),
+                rng.u64(1..=1 << divisor_bits),
+            );
+            [(a / b * b).saturating_sub(rng.u64(..2)), b]
+        }));
+    }
+    for threads in ROWS {
+        let out = on_lanes(
+            vec![[0; 4]; pairs.len()],
+            |out| launch!(divide<<<pairs.len() / threads, threads>>>(&pairs, out)),
+        );
+        assert!(out.iter().zip(&pairs).all(|(out, [a, b])| out[0] == a / b));
+    }
+}
+
+#[kernel]
+fn ramps(start: u32, limit: u32, out: &mut [[bool; 5]]) {
+    let x = start.wrapping_add(threadIdx.x as u32);
+    let (signed, bound) = (x as i32, limit as i32);
+    out[threadIdx.x][0] = x < limit;
+    out[threadIdx.x][1] = x == limit;
+    out[threadIdx.x][2] = limit < x;
+    out[threadIdx.x][3] = signed >= bound;
+    out[threadIdx.x][4] = signed <= bound;
+}
+
+#[test]
+fn neighbours_compare_rightly_where_they_wrap() {
+    let near = |edge: u32| (-18..4).map(move |step| edge.wrapping_add_signed(step));
+    let values = near(0).chain(near(1 << 31)).chain(near(16));
+    for (start, limit) in values
+        .clone()
+        .flat_map(|start| values.clone().map(move |limit| (start, limit)))
+    {
+        let out = on_lanes(
+            [[false; 5]; 16],
+            |out| launch!(ramps<<<1, 16>>>(start, limit, out)),
+        );
+        assert_eq!(out[9][0], start.wrapping_add(9) < limit);
+    }
 }

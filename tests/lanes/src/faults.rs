@@ -92,8 +92,12 @@ fn a_fault_has_the_same_kind_and_line() {
     ];
     for (which, (kind, comment)) in expected.into_iter().enumerate() {
         if cfg!(debug_assertions) || !["overflow", "in a block"].contains(&comment) {
-            let error = fails_on_both(|| launch!(faulty<<<1, 33>>>(&[0; 40], &mut [0; 40], which)));
-            assert_fault(&error, kind, comment);
+            for threads in [32, 33] {
+                let error = fails_on_both(
+                    || launch!(faulty<<<1, threads>>>(&[0; 40], &mut [0; 40], which)),
+                );
+                assert_fault(&error, kind, comment);
+            }
         }
     }
 }

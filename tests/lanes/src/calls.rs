@@ -1,0 +1,129 @@
+//! Plain and device functions, called within a phase and between phases.
+
+use kernel_runtime::FindingKind;
+use kernel_runtime::prelude::*;
+
+use crate::engines::{fails_on_both, lines};
+use crate::{mark, on_lanes};
+
+#[derive(Clone, Copy, DeviceCopy)]
+struct Random(u32);
+
+impl Random {
+    fn next(&mut self) -> u32 {
+        self.0 = self.0.wrapping_mul(1_664_525).wrapping_add(1);
+        self.0 >> 24
+    }
+
+    #[device]
+    fn low(&self) -> u32 {
+        self.0 & 7
+    }
+}
+
+fn total(values: &[u32]) -> u32 {
+    values.iter().sum()
+}
+
+#[device]
+fn add_to(sum: &mut u32, row: &[u32]) {
+    *sum += row[0] + row[1];
+}
+
+#[device]
+fn collatz(mut x: u32) -> u32 {
+    let mut steps = 0;
+    while x > 1 {
+        x = if x % 2 == 0 { x / 2 } else { thrice(x) + 1 };
+        steps += 1;
+    }
+    steps
+}
+
+#[device]
+fn thrice(x: u32) -> u32 {
+    x.strict_mul(3) // overflows
+}
+
+#[kernel]
+fn lending(input: &[u32], out: &mut [[u32; 4]]) {
+    let t = threadIdx.x;
+    let (mut random, mut sum) = (Random(input[t]), 0);
+    for _ in 0..t % 3 {
+        sum += random.next() + random.low();
+        add_to(&mut sum, &input[t..]);
+    }
+    let row = total(&input[t..t + 3]);
+    out[t] = [sum, row, total(&[sum, 1]), collatz(input[t])];
+}
+
+#[test]
+fn threads_lend_their_variables_and_their_own_rows() {
+    let input: Vec<u32> = (0..50).collect();
+    for threads in [37, 48] {
+        let out = on_lanes(
+            [[0; 4]; 48],
+            |out| launch!(lending<<<1, threads>>>(&input, out)),
+        );
+        assert_eq!((out[1], out[27]), ([9, 6, 10, 0], [0, 84, 1, 111]));
+    }
+}
+
+#[test]
+fn a_panic_in_a_callee_names_its_line() {
+    let mut input = [1; 50];
+    input[20] = u32::MAX;
+    let error = fails_on_both(|| launch!(steps<<<1, 32>>>(&input, &mut [0; 32])));
+    let comment = mark(include_str!("calls.rs"), lines(&error)[0]);
+    assert_eq!((error.kind(), comment), (FindingKind::Panic, "overflows"));
+}
+
+#[device]
+fn warp_sum(mut x: u32) -> u32 {
+    for distance in [16, 8, 4, 2, 1] {
+        x += __shfl_xor_sync(FULL_MASK, x, distance);
+    }
+    x
+}
+
+/// It meets only because its callee does.
+#[device]
+fn warp_mean(x: u32) -> u32 {
+    warp_sum(x) / 32
+}
+
+#[kernel]
+fn steps(input: &[u32], out: &mut [u32]) {
+    let t = threadIdx.x;
+    out[t] = collatz(input[t]);
+    if t < 32 {
+        out[t] = warp_mean(out[t]);
+    }
+}
+
+#[test]
+fn a_callee_that_meets_lifts_the_branch_around_it() {
+    for threads in [33, 48] {
+        let out = on_lanes([0; 48], |out| launch!(steps<<<1, threads>>>(&[6; 48], out)));
+        assert_eq!(out[..33], [8; 33]);
+    }
+}
+
+#[device]
+fn after_barrier(x: &mut u32) {
+    __syncthreads();
+    *x += 1;
+}
+
+#[kernel]
+fn lends_to_a_meeting(out: &mut [u32]) {
+    let mut x = 1;
+    after_barrier(&mut x);
+    out[threadIdx.x] = x;
+}
+
+#[test]
+fn a_variable_lent_across_a_barrier_stays_on_threads() {
+    let reason = lends_to_a_meeting.why_not_lanes().unwrap();
+    assert!(reason.contains("is lent a variable"), "{reason}");
+}

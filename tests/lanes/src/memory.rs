@@ -1,0 +1,117 @@
+//! Each way in which a gang's places can lie, for each width of element.
+
+use kernel_runtime::FindingKind;
+use kernel_runtime::prelude::*;
+
+use crate::engines::{Bits, fails_on_both};
+use crate::on_lanes;
+
+/// Moves the elements that `keep` chooses from and to the places that two tables give.
+#[kernel]
+fn rearrange<T: DeviceCopy>(from: &[u32], to: &[u32], keep: u64, input: &[T], out: &mut [T]) {
+    let t = threadIdx.x;
+    if keep >> t & 1 != 0 {
+        out[to[t]] = input[from[t]];
+    }
+}
+
+/// The same where the macro sees that they are neighbours, of which only some are in bounds.
+#[kernel]
+fn shift<T: DeviceCopy>(by: u32, keep: u64, input: &[T], out: &mut [T]) {
+    let t = threadIdx.x as u32;
+    if t >= by && ((t - by) as usize) < input.len() && keep >> t & 1 != 0 {
+        out[t - by] = input[t - by];
+    }
+}
+
+fn moves_as_rust_does<T: DeviceCopy + Bits>(make: fn(u32) -> T) {
+    let mut rng = fastrand::Rng::with_seed(3);
+    let orders: [fn(u32) -> u32; 6] = [
+        |t| t,
+        |t| t + 3,
+        |t| t ^ 1,
+        |t| t ^ 13,
+        |t| t ^ 21,
+        |t| t * 5 % 64,
+    ];
+    let sources = orders
+        .into_iter()
+        .chain([|t| t / 2, |t| t % 3, |_| 66] as [fn(u32) -> u32; 3]);
+    let (input, blank): (Vec<_>, _) = ((1..=67).map(make).collect(), vec![make(0); 67]);
+    for threads in [41, 48] {
+        for (from, to) in sources.clone().flat_map(|from| orders.map(|to| (from, to))) {
+            let [from, to] = [from, to].map(|order| (0..threads).map(order).collect::<Vec<_>>());
+            let keep = if rng.bool() { u64::MAX } else { rng.u64(..) };
+            let mut expected = blank.clone();
+            for t in (0..threads as usize).filter(|t| keep >> t & 1 != 0) {
+                expected[to[t] as usize] = input[from[t] as usize];
+            }
+            let out = on_lanes(
+                blank.clone(),
+                |out| launch!(rearrange::<T><<<1, threads>>>(&from, &to, keep, &input, out)),
+            );
+            assert_eq!(out.bits(), expected.bits(), "from {from:?} to {to:?}");
+        }
+        for (by, len) in [(0, 5), (3, 7), (17, 30), (5, 60)] {
+            let keep = rng.u64(..) | 1 << by;
+            let out = on_lanes(
+                blank[..len].to_vec(),
+                |out| launch!(shift::<T><<<1, threads>>>(by, keep, &input[..len], out)),
+            );
+            assert_eq!(out[0].bits(), input[0].bits());
+        }
+    }
+}
+
+#[test]
+fn elements_of_each_width() {
+    moves_as_rust_does(|x| x as u8);
+    moves_as_rust_does(|x| x);
+    moves_as_rust_does(|x| u64::from(x) * 0x1_0000_0001);
+    moves_as_rust_does(|x| [x, !x, 7]);
+}
+
+#[kernel]
+fn in_shared(out: &mut [[u32; 2]]) {
+    #[shared]
+    let mut tile: [[u32; 17]; 48];
+    #[shared]
+    let mut rows: [[u32; 4]; 48];
+    let t = threadIdx.x;
+    for column in 0..17 {
+        tile[t][column] = (t * 100 + column) as u32;
+    }
+    rows[t ^ 1].cast::<uint2>()[t % 2] = make_uint2(t as u32, 1);
+    __syncthreads();
+    out[t] = [tile[t][16], rows[t].cast::<u32>()[2 - t % 2 * 2]];
+}
+
+#[test]
+fn columns_and_casts_of_rows() {
+    for threads in [34, 48] {
+        let out = on_lanes(
+            vec![[0; 2]; threads],
+            |out| launch!(in_shared<<<1, threads>>>(out)),
+        );
+        let expected = (0..threads as u32).map(|t| [t * 100 + 16, t ^ 1]);
+        assert_eq!(out, expected.collect::<Vec<_>>());
+    }
+}
+
+#[kernel]
+fn askew(input: &[u32], out: &mut [u32], bad: usize) {
+    let t = threadIdx.x;
+    let start = 2 * t + usize::from(t == bad);
+    out[t] = input[start..start + 2].cast::<uint2>()[0].y;
+}
+
+#[test]
+fn one_misaligned_lane_is_a_fault() {
+    let input: Vec<_> = (0..70).collect();
+    assert_eq!(
+        on_lanes([0; 32], |out| launch!(askew<<<1, 32>>>(&input, out, 99)))[31],
+        63
+    );
+    let error = fails_on_both(|| launch!(askew<<<1, 32>>>(&input, &mut [0; 32], 21)));
+    assert_eq!(error.kind(), FindingKind::Misaligned);
+}
