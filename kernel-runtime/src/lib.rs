@@ -50,7 +50,7 @@ pub mod __private {
     pub use crate::description::{Answer, CapturesOnlySlots, Facts, Field, Form, Record, tree};
     pub use crate::description::{Derefs, DeviceEnum, Enumeration, NoDeref, Variant, Variants};
     pub use crate::device_function::{DeviceBody, Forms};
-    pub use crate::diagnostic::{FindingKind, Location, Source, Spot};
+    pub use crate::diagnostic::{FindingKind, Location, Source, Spot, spot};
     pub use crate::dim3::Dim3;
     pub use crate::engine::means::*;
     pub use crate::engine::stack::{array_in_closure, fits_in_closure};
@@ -71,7 +71,7 @@ pub mod __private {
     pub use crate::memory::{Bounds, Lend, ReadOnly, Sequence, Untyped, View, Writable, pass};
     pub use crate::memory::{Data, DeviceCopy, Layout, ReadArg, WriteArg, assert_plain};
     pub use crate::threads::{Cx, Recursive, Wanted, run_plain, run_suspending, swap};
-    pub use crate::threads::{Temporary, WrittenBack, closure_step};
+    pub use crate::threads::{Temporary, WrittenBack, closure_step, lane_number};
 
     /// The built-ins, for a body that doesn't import them.
     pub mod builtins {

@@ -49,6 +49,14 @@ fn a_method_touches_only_the_parts_that_it_names() {
     fn pull(bodies: &mut [Body]) {
         let other = bodies[1 - blockIdx.x].weight();
         bodies[blockIdx.x].shift(0, other);
+        assert_eq!(
+            Body {
+                mass: 4.0,
+                ..BODIES[0]
+            }
+            .weight(),
+            8.0
+        );
     }
     let mut checked = BODIES;
     Gpu::current()

@@ -80,6 +80,32 @@ fn deref_sees_each_threads_own_variable() {
     assert_eq!(out, [[2, 3], [4, 9], [-1, 3]]);
 }
 
+#[test]
+fn reading_needs_no_deref_mut() {
+    #[derive(Clone, Copy, DeviceCopy)]
+    struct Sealed(int2);
+    impl Deref for Sealed {
+        type Target = int2;
+
+        fn deref(&self) -> &int2 {
+            &self.0
+        }
+    }
+    #[kernel]
+    fn read(given: &[Sealed], out: &mut [i32]) {
+        #[shared]
+        let mut kept: [Sealed; 2];
+        let t = threadIdx.x;
+        kept[t] = given[t];
+        out[t] = given[t].x + kept[t].y;
+    }
+    let given = [Sealed(int2::new(1, 2)), Sealed(int2::new(3, 4))];
+    assert_eq!(
+        on_both([0; 2], |out| launch!(read<<<1, 2>>>(&given, out))),
+        [3, 7]
+    );
+}
+
 #[derive(Clone, Copy, DeviceCopy)]
 struct Matrix([u32; 4]);
 

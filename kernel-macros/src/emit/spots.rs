@@ -106,11 +106,15 @@ impl Spots {
                 None => quote!(__KERNEL_SOURCE),
             };
             let (line, column, width) = (number(*line), number(*column), number(*width));
-            quote!(#rt::Spot { location: #rt::Location { source: &#source, line: #line, column: #column, width: #width }, name: #name })
+            quote!(spot(&#source, #line, #column, #width, #name))
         });
         quote! {
             static __KERNEL_SOURCE: #rt::Source = #rt::Source { file: #file, function: #function, first_line: #first_line, text: #text };
-            static __KERNEL_SPOTS: [#rt::Spot; #count] = [#(#spots),*];
+            static __KERNEL_SPOTS: [#rt::Spot; #count] = {
+                #[allow(unused_imports)]
+                use #rt::spot;
+                [#(#spots),*]
+            };
         }
     }
 }

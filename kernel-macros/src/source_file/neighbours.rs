@@ -7,8 +7,10 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use proc_macro2::{Ident, Span};
+use quote::ToTokens;
 
 use super::{SourceFile, tokens};
+use crate::syntax::mentions;
 
 /// The file, seen from one function in it.
 #[derive(Clone, Default)]
@@ -27,6 +29,7 @@ struct Declarations {
     structs: Vec<String>,
     from_mem: Vec<String>,
     implements_index: bool,
+    with_deref: Vec<String>,
 }
 
 /// A `#[device]` function.
@@ -75,10 +78,24 @@ impl Neighbours {
         self.file.implements_index
     }
 
+    /// Whether it is implemented for this type, or for any if the type is not known.
+    pub(crate) fn implements_deref(&self, ty: Option<&syn::Type>) -> bool {
+        let is_among = |name: &Ident| self.file.with_deref.iter().any(|it| name == it);
+        ty.map_or(!self.file.with_deref.is_empty(), |ty| {
+            mentions(ty.to_token_stream(), is_among)
+        })
+    }
+
     /// Whether the bare `name` is the function of `std::mem`.
     pub(crate) fn imports_from_mem(&self, name: &Ident) -> bool {
         self.file.from_mem.iter().any(|it| name == it || it == "*")
             && !self.file.functions.iter().any(|it| name == it)
+    }
+
+    /// Whether there is a function of this name, and no device function.
+    pub(crate) fn has_only_plain(&self, name: &Ident) -> bool {
+        self.file.functions.iter().any(|it| name == it)
+            && !self.file.device_functions.iter().any(|it| name == &it.name)
     }
 
     /// Which parameters are views, if the bare `name` is surely a device function.
@@ -256,6 +273,7 @@ impl Declarations {
                 ["type", name, ..] => found.aliases.push(name.to_owned()),
                 ["struct", name, ..] => found.structs.push(name.to_owned()),
                 ["mod", _, "{", ..] => found.modules.push(tokens.text_range(at + 2)),
+                ["Deref", "for", name, ..] => found.with_deref.push(name.to_owned()),
                 ["Index", "<", ..] => found.implements_index = true,
                 ["#", "[", "device", "]" | "(", ..] => {
                     found

@@ -16,4 +16,4 @@ pub use kind::FindingKind;
 pub use location::{Location, Source};
 pub use site::Site;
 pub(crate) use site::ThreadId;
-pub use spot::Spot;
+pub use spot::{Spot, spot};

@@ -1,6 +1,6 @@
 //! A place in a kernel where something can go wrong.
 
-use super::Location;
+use super::{Location, Source};
 
 /// An entry of the table that the macros emit for each kernel and device function.
 #[derive(Debug)]
@@ -9,4 +9,23 @@ pub struct Spot {
     pub location: Location,
     /// The buffer as the code spells it here, the name of the built-in, or a loop's keyword.
     pub name: &'static str,
+}
+
+/// A spot in few tokens, since a kernel has dozens to compile.
+pub const fn spot(
+    source: &'static Source,
+    line: u32,
+    column: u32,
+    width: u32,
+    name: &'static str,
+) -> Spot {
+    Spot {
+        location: Location {
+            source,
+            line,
+            column,
+            width,
+        },
+        name,
+    }
 }

@@ -8,13 +8,6 @@ use crate::diagnostic::Spot;
 use crate::memory::{Scalar, View, Word, Writable};
 
 /// A read-modify-write, holding its operands.
-#[diagnostic::on_unimplemented(
-    message = "CUDA has no such atomic for `{T}`",
-    label = "not available for this type",
-    note = "all work on 32- and 64-bit integers, except `atomicInc` and `atomicDec`, which take `u32`; \
-            floats have `atomicAdd`, `atomicSub` and `atomicExch`; build anything else from `atomicCAS` on the bits",
-    note = "a type parameter needs the bound `AtomicAdd`, `AtomicNumber` or `AtomicInteger`"
-)]
 pub trait Atomic<T>: Copy {
     /// The first compute capability that has it for 64-bit integers in global memory.
     const WIDE_SINCE: (u32, u32) = (3, 5);

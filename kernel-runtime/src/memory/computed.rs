@@ -7,7 +7,7 @@ use std::ops::Deref;
 use std::ptr::{self, NonNull};
 
 use super::region::offset_within;
-use super::{DeviceCopy, View, same_bits};
+use super::{DeviceCopy, ReadOnly, View, same_bits};
 use crate::description::Form;
 use crate::engine::{Summary, Survey, WhyNot};
 
@@ -54,6 +54,16 @@ impl<'a, T: DeviceCopy + Deref, A> Whole<View<'a, T, A>> {
     ) -> View<'a, F, A> {
         self.0.computed_part(select)
     }
+
+    /// The same where it is only read.
+    #[inline]
+    pub fn __field_to_read<F: DeviceCopy>(
+        self,
+        _: FieldSlot<true>,
+        select: impl FnOnce(&T) -> &F,
+    ) -> View<'a, F, ReadOnly> {
+        self.0.computed_part_to_read(select)
+    }
 }
 
 /// See [`Whole`].
@@ -64,6 +74,13 @@ pub trait PlainFields<'a, T, A> {
         slot: FieldSlot<false>,
         select: impl FnOnce(&mut T) -> &mut F,
     ) -> View<'a, F, A>;
+
+    /// The same where it is only read.
+    fn __field_to_read<F: DeviceCopy>(
+        self,
+        slot: FieldSlot<false>,
+        select: impl FnOnce(&T) -> &F,
+    ) -> View<'a, F, ReadOnly>;
 }
 
 impl<'a, T: DeviceCopy, A> PlainFields<'a, T, A> for Whole<View<'a, T, A>> {
@@ -74,6 +91,15 @@ impl<'a, T: DeviceCopy, A> PlainFields<'a, T, A> for Whole<View<'a, T, A>> {
         select: impl FnOnce(&mut T) -> &mut F,
     ) -> View<'a, F, A> {
         self.0.field(select)
+    }
+
+    #[inline(always)]
+    fn __field_to_read<F: DeviceCopy>(
+        self,
+        _: FieldSlot<false>,
+        select: impl FnOnce(&T) -> &F,
+    ) -> View<'a, F, ReadOnly> {
+        self.0.field_to_read(select)
     }
 }
 
@@ -121,7 +147,7 @@ impl<'a, T: DeviceCopy, A> View<'a, T, A> {
     pub(crate) fn computed_part_to_read<F: DeviceCopy>(
         self,
         select: impl FnOnce(&T) -> &F,
-    ) -> View<'a, F, super::ReadOnly> {
+    ) -> View<'a, F, ReadOnly> {
         let copy = self.load();
         let part = ptr::from_ref(select(&copy)).addr();
         // SAFETY: nothing is written through the result.

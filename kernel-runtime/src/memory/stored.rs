@@ -11,6 +11,12 @@ pub struct Stored<T: ?Sized>(PhantomData<T>);
 impl<T: ?Sized> Stored<T> {
     /// The question.
     pub const NEW: Self = Self(PhantomData);
+
+    /// The same about a value.
+    #[inline(always)]
+    pub fn of(_value: &T) -> Self {
+        Self::NEW
+    }
 }
 
 impl<T: Data + ?Sized> Stored<T> {

@@ -18,21 +18,18 @@ impl<T: ?Sized> Table<T> {
     }
 }
 
-macro_rules! arrays {
-    ($([$($generics:tt)*] $array:ty;)*) => {$(
-        impl<T, $($generics)*> Table<$array> {
-            /// How it is indexed.
-            pub fn __keying<I>(self) -> KeySlot<AnyInteger<I>> {
-                KeySlot::OPEN
-            }
-        }
-    )*};
-}
+/// An array, or a reference to an array or a slice.
+pub trait Array {}
 
-arrays! {
-    [const N: usize] [T; N];
-    [const N: usize] &[T; N];
-    [] &[T];
+impl<T, const N: usize> Array for [T; N] {}
+impl<T, const N: usize> Array for &[T; N] {}
+impl<T> Array for &[T] {}
+
+impl<T: Array> Table<T> {
+    /// How it is indexed.
+    pub fn __keying<I>(self) -> KeySlot<AnyInteger<I>> {
+        KeySlot::OPEN
+    }
 }
 
 /// See [`Table`].

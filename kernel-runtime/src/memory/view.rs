@@ -170,6 +170,17 @@ impl<'a, T: DeviceCopy, A> View<'a, T, A> {
         // SAFETY: safe code reached an `F` at this offset of a `T`, and could have written any `F`.
         unsafe { self.part(self.pointer.byte_add(offset).cast()) }
     }
+
+    /// The same where it is only read.
+    #[inline(always)]
+    pub fn field_to_read<F: DeviceCopy>(
+        self,
+        select: impl FnOnce(&T) -> &F,
+    ) -> View<'a, F, ReadOnly> {
+        let offset = offset_of(|spare| select(spare));
+        // SAFETY: safe code reached an `F` at this offset of a `T`.
+        unsafe { self.read_only().part(self.pointer.byte_add(offset).cast()) }
+    }
 }
 
 /// Where the field that `select` picks lies within `T`.
@@ -177,16 +188,21 @@ impl<'a, T: DeviceCopy, A> View<'a, T, A> {
 pub(crate) fn field_offset<T: DeviceCopy, F: DeviceCopy>(
     select: impl FnOnce(&mut T) -> &mut F,
 ) -> usize {
+    offset_of(|spare| select(spare))
+}
+
+#[inline(always)]
+fn offset_of<T: DeviceCopy, F: DeviceCopy>(select: impl FnOnce(&mut T) -> &F) -> usize {
     /// Past this size the spare value goes on the heap.
     const LARGEST_ON_STACK: usize = 16 * 1024;
 
     #[inline(always)]
     fn within<T: DeviceCopy, F: DeviceCopy>(
         spare: &mut T,
-        select: impl FnOnce(&mut T) -> &mut F,
+        select: impl FnOnce(&mut T) -> &F,
     ) -> usize {
         let start = std::ptr::from_mut(spare).addr();
-        let field = std::ptr::from_mut(select(spare)).addr();
+        let field = std::ptr::from_ref(select(spare)).addr();
         // A `bool` among plain bytes can only be a `Deref` that looked at the spare value.
         super::region::offset_within(start, size_of::<T>(), field, size_of::<F>())
             .filter(|_| const { F::LAYOUT.plain || !T::LAYOUT.plain || size_of::<F>() == 0 })
@@ -194,7 +210,7 @@ pub(crate) fn field_offset<T: DeviceCopy, F: DeviceCopy>(
     }
 
     #[inline(always)]
-    fn on_stack<T: DeviceCopy, F: DeviceCopy>(select: impl FnOnce(&mut T) -> &mut F) -> usize {
+    fn on_stack<T: DeviceCopy, F: DeviceCopy>(select: impl FnOnce(&mut T) -> &F) -> usize {
         within(&mut zeroed::<T>(), select)
     }
 

@@ -1,4 +1,4 @@
-//! A thread's loads, stores and atomics.
+//! A thread's loads, stores and fences.
 
 use std::alloc::Layout;
 use std::hint::cold_path;
@@ -7,12 +7,9 @@ use std::sync::atomic::{self, Ordering};
 
 use super::Cx;
 use crate::diagnostic::Spot;
-use crate::engine::atomic::{Atomic, atomicCAS};
 use crate::engine::journal::{Act, Deed};
 use crate::engine::observer::{Access, AccessKind, Effect, Event, FenceScope};
-use crate::memory::{
-    Data, DeviceCopy, Sequence, Subscript, Swapped, View, Word, Writable, same_bits,
-};
+use crate::memory::{Data, DeviceCopy, Sequence, Subscript, Swapped, View, Writable, same_bits};
 
 /// A value read from memory that other threads may write. It has no `DerefMut`, so a method that
 /// would change only this copy is a compile error: read the element, change it, and assign it back.
@@ -56,7 +53,8 @@ impl<'v, T: DeviceCopy> Assignable<'v> for View<'v, T, Writable> {
 
 impl Cx<'_> {
     /// `sequence[subscript]`, as a place that has not been read yet.
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn index<S: Sequence, I: Subscript<S>>(
         self,
         sequence: S,
@@ -76,7 +74,8 @@ impl Cx<'_> {
     }
 
     /// `view.cast::<U>()`.
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn cast<'v, U: DeviceCopy, T: Data + ?Sized, A>(
         self,
         view: View<'v, T, A>,
@@ -86,7 +85,8 @@ impl Cx<'_> {
     }
 
     /// Reads from a kernel's read-only parameter.
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn read<'v, T: ?Sized>(self, place: &'v T, spot: &'static Spot) -> &'v T {
         if self.block.sees_reads {
             cold_path();
@@ -106,7 +106,8 @@ impl Cx<'_> {
     }
 
     /// Reads through a view.
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn load<T: DeviceCopy, A>(self, place: View<'_, T, A>, spot: &'static Spot) -> Loaded<T> {
         Loaded(self.load_as(AccessKind::Load, place, spot))
     }
@@ -129,134 +130,21 @@ impl Cx<'_> {
     }
 
     /// Writes through a view.
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn store<'v, P: Assignable<'v>>(self, place: P, value: P::Value, spot: &'static Spot) {
         self.store_as(AccessKind::Store, place.view(), value, View::store, spot);
     }
 
     /// Reads for a compound assignment.
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn load_to_update<T: DeviceCopy>(
         self,
         place: View<'_, T, Writable>,
         spot: &'static Spot,
     ) -> T {
         self.load_as(AccessKind::LoadToUpdate, place, spot)
-    }
-
-    /// `atomicLoad`.
-    #[inline(always)]
-    pub fn atomic_load<T: Word, A>(self, place: View<'_, T, A>, spot: &'static Spot) -> T {
-        self.note_poll(place.address());
-        if !self.block.sees_loads {
-            return place.load_whole();
-        }
-        self.note_access(Act::Load, place, spot);
-        let mut value = T::from_word(0);
-        self.observe_atomic(
-            AccessKind::AtomicLoad,
-            place.address(),
-            size_of::<T>(),
-            spot,
-            &mut || {
-                value = place.load_whole();
-                Effect::NONE
-            },
-        );
-        value
-    }
-
-    /// `atomicStore`.
-    #[inline(always)]
-    pub fn atomic_store<T: Word>(
-        self,
-        place: View<'_, T, Writable>,
-        value: T,
-        spot: &'static Spot,
-    ) {
-        self.store_as(
-            AccessKind::AtomicStore,
-            place,
-            value,
-            View::store_whole,
-            spot,
-        );
-    }
-
-    /// A read-modify-write atomic with one operand, whose result may be `discarded`.
-    #[inline(always)]
-    pub fn atomic<T: Word, Op: Atomic<T>>(
-        self,
-        place: View<'_, T, Writable>,
-        operation: impl FnOnce(T) -> Op,
-        operand: T,
-        discarded: bool,
-        spot: &'static Spot,
-    ) -> T {
-        let kind = if discarded {
-            AccessKind::AtomicReduce
-        } else {
-            AccessKind::AtomicUpdate
-        };
-        self.update(kind, place, operation(operand), spot)
-    }
-
-    /// `atomicCAS`.
-    #[inline(always)]
-    pub fn atomic_cas<T: Word>(
-        self,
-        place: View<'_, T, Writable>,
-        expected: T,
-        value: T,
-        spot: &'static Spot,
-    ) -> T
-    where
-        atomicCAS<T>: Atomic<T>,
-    {
-        self.update(
-            AccessKind::AtomicUpdate,
-            place,
-            atomicCAS(expected, value),
-            spot,
-        )
-    }
-
-    #[inline(always)]
-    fn update<T: Word, Op: Atomic<T>>(
-        self,
-        kind: AccessKind,
-        place: View<'_, T, Writable>,
-        operation: Op,
-        spot: &'static Spot,
-    ) -> T {
-        let perform = || {
-            self.block
-                .resident
-                .atomic(place, operation, spot, self.thread())
-        };
-        let changes = |old: T| {
-            operation
-                .apply(old, place.global_offset().is_some())
-                .to_word()
-                != old.to_word()
-        };
-        let mut old = T::from_word(0);
-        if self.block.hooked.get() {
-            self.note_access(Act::Update, place, spot);
-            self.observe_atomic(kind, place.address(), size_of::<T>(), spot, &mut || {
-                old = perform();
-                Effect {
-                    changed: self.block.count_if(changes(old)),
-                    found: old.to_word(),
-                }
-            });
-        } else {
-            old = perform();
-        }
-        if !changes(old) {
-            self.note_poll(place.address());
-        }
-        old
     }
 
     /// `__threadfence()`.
@@ -283,20 +171,8 @@ impl Cx<'_> {
         self.observe(kind, address, bytes, spot, &mut || Effect::NONE);
     }
 
-    #[inline(never)]
-    fn observe_atomic(
-        self,
-        kind: AccessKind,
-        address: usize,
-        bytes: usize,
-        spot: &'static Spot,
-        perform: &mut dyn FnMut() -> Effect,
-    ) {
-        self.observe(kind, address, bytes, spot, perform);
-    }
-
     #[inline(always)]
-    fn store_as<'v, T: DeviceCopy>(
+    pub(super) fn store_as<'v, T: DeviceCopy>(
         self,
         kind: AccessKind,
         place: View<'v, T, Writable>,
@@ -333,7 +209,12 @@ impl Cx<'_> {
     }
 
     #[inline(always)]
-    fn note_access<T: DeviceCopy, A>(self, act: Act, place: View<'_, T, A>, spot: &'static Spot) {
+    pub(super) fn note_access<T: DeviceCopy, A>(
+        self,
+        act: Act,
+        place: View<'_, T, A>,
+        spot: &'static Spot,
+    ) {
         if self.block.journal.is_some() {
             self.note_aside(
                 Deed::access(act, const { Layout::new::<T>() }),
@@ -371,7 +252,7 @@ impl Cx<'_> {
 
     /// Performs an access in sight of the watcher, if there is one and the memory is not local.
     #[inline(always)]
-    fn observe(
+    pub(super) fn observe(
         self,
         kind: AccessKind,
         address: usize,

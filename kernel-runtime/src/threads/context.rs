@@ -32,7 +32,8 @@ pub struct Cx<'a> {
 pub struct InLoop<'a>(&'a Block<'a>);
 
 impl Drop for InLoop<'_> {
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn drop(&mut self) {
         // No thread is running when a failed launch drops those that were suspended.
         if self.0.journal.is_some()
@@ -149,7 +150,8 @@ impl<'a> Cx<'a> {
     }
 
     /// `threadIdx`.
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn thread_idx(self) -> Dim3 {
         let [x, y, z] = self.own().position;
         Dim3 {
@@ -160,7 +162,8 @@ impl<'a> Cx<'a> {
     }
 
     /// `blockIdx`.
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn block_idx(self) -> Dim3 {
         self.block.resident.id.get().index
     }
@@ -200,33 +203,38 @@ impl<'a> Cx<'a> {
     }
 
     /// Records the statement about to run, for the report if it panics.
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn at(self, statement: &'static Spot) {
         self.block.statement.set(Some(statement));
     }
 
     /// The condition of an `if` or a `while`.
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn branch(self, taken: bool, spot: &'static Spot) -> bool {
         self.arm(taken.into(), spot);
         taken
     }
 
     /// Begins an arm of a `match` or an `if let`.
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn arm(self, way: u32, spot: &'static Spot) {
         self.note_flow(Deed::branch(way), spot);
     }
 
     /// Enters a loop, until the result is dropped.
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn enter_loop(self, spot: &'static Spot) -> InLoop<'a> {
         self.note_flow(Deed::new(Act::EnterLoop), spot);
         InLoop(self.block)
     }
 
     /// Begins a turn of a loop, which is where a launch can be stopped.
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn turn(self, spot: &'static Spot) {
         if self.block.interrupted.load(Relaxed) {
             cold_path();
@@ -253,7 +261,8 @@ impl<'a> Cx<'a> {
     }
 
     /// The thread within the next turn of a loop that may hold a barrier.
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     #[must_use]
     pub fn on_next_turn(self, turn: &mut u32) -> Self {
         *turn = turn.wrapping_add(1);
@@ -264,7 +273,8 @@ impl<'a> Cx<'a> {
     }
 
     /// The thread is at the kernel's closing brace, so any barrier still to come was branched around.
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn finish(self) {
         self.block.finished.set(Some(self.thread()));
     }

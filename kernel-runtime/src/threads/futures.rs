@@ -37,8 +37,10 @@ impl<B: AsyncFn(Cx<'_>) + Sync> Body for B {
                 format!("the host has no room for another {threads} threads of {bytes} bytes each");
             raise(block.resident.plan.out_of_local_memory(&problem));
         }
-        slots.resize_with(threads, || None);
-        let slots = Box::into_pin(slots.into_boxed_slice());
+        // Each kernel gets its own copy of this code, and a loop is the least to compile.
+        while slots.len() < threads {
+            slots.push(None);
+        }
         Box::new(Slots {
             block,
             create: move |cx| self(cx),
@@ -50,7 +52,8 @@ impl<B: AsyncFn(Cx<'_>) + Sync> Body for B {
 struct Slots<'b, C, F> {
     block: &'b Block<'b>,
     create: C,
-    slots: Pin<Box<[Option<F>]>>,
+    /// Its length never changes, so the futures stay where they are.
+    slots: Vec<Option<F>>,
 }
 
 impl<'b, C: Fn(Cx<'b>) -> F, F: Future<Output = ()>> Futures for Slots<'b, C, F> {
@@ -58,20 +61,15 @@ impl<'b, C: Fn(Cx<'b>) -> F, F: Future<Output = ()>> Futures for Slots<'b, C, F>
         let (block, mut context) = (self.block, Context::from_waker(Waker::noop()));
         for &thread in threads {
             let thread = thread as usize;
-            // SAFETY: an element of a pinned slice stays where it is, and is only ever used pinned.
-            let mut slot = unsafe {
-                self.slots
-                    .as_mut()
-                    .map_unchecked_mut(|slots| &mut slots[thread])
-            };
+            // SAFETY: a slot never moves, and is only ever used pinned.
+            let mut slot = unsafe { Pin::new_unchecked(&mut self.slots[thread]) };
             if start {
                 block.threads[thread].reset();
                 slot.set(Some((self.create)(Cx::new(block))));
             }
             block.running.set(thread);
-            if slot
-                .as_pin_mut()
-                .is_some_and(|future| future.poll(&mut context).is_ready())
+            if let Some(future) = slot.as_pin_mut()
+                && future.poll(&mut context).is_ready()
             {
                 block.exit(thread);
             }

@@ -3,8 +3,12 @@
 //! Each GPU thread is a future that suspends at barriers, at warp functions and in loops that poll
 //! memory. A block lives on one worker, which polls its threads in rounds. A block that waits for
 //! another is set aside, so no worker ever blocks and a pool of one thread is enough.
+//!
+//! What a body calls is forced inline only without debug assertions. An unoptimized build would
+//! compile every copy in full.
 
 mod access;
+mod atomics;
 mod block;
 mod call;
 mod closure;
@@ -30,3 +34,4 @@ pub use methods::ElementMethods;
 pub use own_index::{KeyToRead, OwnIndexer};
 pub use receiver::{Temporary, WrittenBack};
 pub use run::{run_plain, run_suspending};
+pub use warp_calls::lane_number;

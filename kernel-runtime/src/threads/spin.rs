@@ -73,7 +73,8 @@ impl<'a> Cx<'a> {
     }
 
     /// Whether a loop that is no [`Spin`] has polled for long enough. `open_ended` is false for `for`.
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn should_yield(self, open_ended: bool) -> bool {
         if open_ended {
             self.add_polling(1);
@@ -92,7 +93,8 @@ impl<'a> Cx<'a> {
 
 impl Spin<'_> {
     /// Counts a turn, and says whether to yield.
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn should_yield(&mut self) -> bool {
         self.turns = self.turns.wrapping_add(1);
         if self.turns.is_multiple_of(TURNS_BETWEEN_YIELDS) {

@@ -62,7 +62,8 @@ impl Cx<'_> {
     }
 
     /// `__syncthreads()`.
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn syncthreads(self, spot: &'static Spot) -> Suspend {
         let barrier = &self.block.barrier;
         if !barrier

@@ -2,6 +2,8 @@
 
 use std::any::TypeId;
 use std::hint::cold_path;
+use std::pin::Pin;
+use std::task::{Context, Poll};
 
 use super::Cx;
 use super::block::State;
@@ -11,7 +13,35 @@ use crate::diagnostic::Spot;
 use crate::engine::warp::{BadMask, Reducible, Shuffle, Vote, WARP};
 use crate::memory::{DeviceCopy, Integer, Word, from_small_bits, small_bits};
 
-impl Cx<'_> {
+/// The result of a built-in that takes only some types. Its own type has no bound, so that rustc
+/// refuses another type once, and not again where the result is awaited.
+#[must_use]
+pub struct Reply<'a, T> {
+    suspend: Suspend,
+    cx: Cx<'a>,
+    spot: &'static Spot,
+    convert: fn(u64) -> T,
+}
+
+impl<T> Future for Reply<'_, T> {
+    type Output = T;
+
+    #[inline(always)]
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<T> {
+        Pin::new(&mut self.suspend).poll(context).map(|()| {
+            self.cx.at(self.spot);
+            (self.convert)(self.cx.word())
+        })
+    }
+}
+
+/// A lane number or a width, as CUDA takes it.
+#[inline(always)]
+pub fn lane_number(number: impl Integer) -> u32 {
+    number.low_bits()
+}
+
+impl<'a> Cx<'a> {
     #[inline(always)]
     fn enter(
         self,
@@ -78,7 +108,8 @@ impl Cx<'_> {
     }
 
     /// `__syncwarp(mask)`.
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn syncwarp(self, mask: u32, spot: &'static Spot) -> Suspend {
         self.enter(|| Function::Sync, mask, 0, spot)
     }
@@ -97,7 +128,13 @@ impl Cx<'_> {
         predicate: bool,
         spot: &'static Spot,
     ) -> impl Future<Output = u32> {
-        self.matching(Vote::Ballot, mask, predicate, spot)
+        self.compute(
+            Function::Vote(Vote::Ballot),
+            mask,
+            predicate.into(),
+            spot,
+            u32::from_word,
+        )
     }
 
     /// `__any_sync` and `__all_sync`.
@@ -126,14 +163,14 @@ impl Cx<'_> {
         mask: u32,
         value: impl Word,
         spot: &'static Spot,
-    ) -> impl Future<Output = u32> {
-        self.compute(
-            Function::Vote(vote),
-            mask,
-            value.to_word(),
+    ) -> Reply<'a, u32> {
+        let suspend = self.enter(|| Function::Vote(vote), mask, value.to_word(), spot);
+        Reply {
+            suspend,
+            cx: self,
             spot,
-            u32::from_word,
-        )
+            convert: u32::from_word,
+        }
     }
 
     /// The `__reduce_*_sync` functions.
@@ -144,34 +181,35 @@ impl Cx<'_> {
         mask: u32,
         value: T,
         spot: &'static Spot,
-    ) -> impl Future<Output = T> {
-        self.compute(
-            Function::Vote(vote),
-            mask,
-            value.widen(),
+    ) -> Reply<'a, T> {
+        let suspend = self.enter(|| Function::Vote(vote), mask, value.widen(), spot);
+        Reply {
+            suspend,
+            cx: self,
             spot,
-            T::from_word,
-        )
+            convert: T::from_word,
+        }
     }
 
     /// The `__shfl_*_sync` functions. A small value travels in the lane's word.
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn shuffle<T: DeviceCopy>(
         self,
         shuffle: Shuffle,
         mask: u32,
         value: T,
-        argument: impl Integer,
-        width: impl Integer,
+        argument: u32,
+        width: u32,
         spot: &'static Spot,
     ) -> impl Future<Output = T> {
-        let (block, thread, width) = (self.block, self.thread(), width.low_bits());
+        let (block, thread) = (self.block, self.thread());
         if !Shuffle::is_width(width) {
             block
                 .resident
                 .invalid_mask(self.arrival(spot), mask, BadMask::Width(width));
         }
-        let source = shuffle.source((thread % WARP) as u32, argument.low_bits(), width);
+        let source = shuffle.source((thread % WARP) as u32, argument, width);
         block.warps().of(thread).sources[thread % WARP].set(source as u8);
         let word = small_bits(value).unwrap_or_else(|| {
             block.warps().values::<T>()[thread] = value;

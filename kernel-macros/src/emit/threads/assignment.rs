@@ -8,7 +8,7 @@ use syn::{Expr, ExprAssign, ExprBinary, Ident};
 use super::class::{Class, Memory, Sort};
 use super::place::strip_parentheses;
 use super::{Rewriter, cx, glue, verbatim};
-use crate::syntax::builtin::last_name;
+use crate::syntax::builtin::{Position, last_name};
 use crate::syntax::{Extent, as_name, root_name, unwrapped};
 
 impl Rewriter<'_> {
@@ -98,7 +98,12 @@ impl Rewriter<'_> {
 
     fn target(&mut self, place: &mut Expr) -> Class {
         let original = place.clone();
-        let class = self.expr(place);
+        let is_position =
+            |name: &&Ident| Position::named(name).is_some() && self.scopes.get(name).is_none();
+        if let Some(name) = root_name(&original).filter(is_position) {
+            self.error(&original, format!("`{name}` can't be changed; copy it to a variable, as in `let mut i = {name}.x;`"));
+        }
+        let class = self.borrowed(place);
         if let Class::Place(memory) = &class {
             self.require_writable(memory, &original);
         }

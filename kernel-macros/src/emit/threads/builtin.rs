@@ -3,7 +3,7 @@
 use quote::{format_ident, quote, quote_spanned};
 use syn::{Expr, ExprCall, Ident};
 
-use super::class::{Access, Class};
+use super::class::{Access, Class, Sort};
 use super::{Rewriter, cx_at, glue, verbatim};
 use crate::syntax::builtin::Builtin;
 use crate::syntax::{Extent, unwrapped};
@@ -59,7 +59,17 @@ impl Rewriter<'_> {
             Builtin::ActiveMask => ("activemask", quote!()),
             Builtin::Shuffle(kind) => {
                 let (kind, width) = (named(kind), (args.len() == 3).then(|| quote!(32,)));
-                ("shuffle", quote!(#rt::Shuffle::#kind, #(#args,)* #width))
+                let (mask, value, numbers) = (args[0], args[1], &args[2..]);
+                let value = match classes[1] {
+                    Class::Value(Sort::Primitive) => quote!(#value),
+                    _ => quote_spanned!(glue(Extent::of(value).first)=> match (#value,) {
+                        (value,) => #rt::Stored::of(&value).__checked().pass(value),
+                    }),
+                };
+                (
+                    "shuffle",
+                    quote_spanned!(span=> #rt::Shuffle::#kind, #mask, #value, #(#rt::lane_number(#numbers),)* #width),
+                )
             }
             Builtin::Ballot => ("ballot", quote!(#(#args,)*)),
             Builtin::Vote(kind) | Builtin::Match(kind) | Builtin::Reduce(kind) => {

@@ -13,6 +13,9 @@ use crate::syntax::{Extent, as_name, unwrapped};
 /// What is known of the parameter that an argument is for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Passing {
+    /// The standard library's, or a constructor.
+    StandardFunction,
+    /// One that is probably no device function, though it still works if it is.
     PlainFunction,
     AnyFunction,
     View,
@@ -54,6 +57,8 @@ impl Rewriter<'_> {
             .filter(|_| callee == Callee::Unknown && !is_variable)
             .and_then(|name| self.function.neighbours.view_parameters(name))
             .filter(|views| views.len() == it.args.len());
+        let is_plain = is_variable
+            || as_name(&it.func).is_some_and(|name| self.function.neighbours.has_only_plain(name));
         for (at, argument) in it.args.iter_mut().enumerate() {
             classes.push(if moves_variables && self.borrows_pointer(argument) {
                 Class::UNKNOWN
@@ -64,8 +69,9 @@ impl Rewriter<'_> {
                     argument,
                     match views {
                         Some(views) if views[at] => Passing::View,
-                        _ if callee == Callee::Unknown && !is_variable => Passing::AnyFunction,
-                        _ => Passing::PlainFunction,
+                        _ if callee != Callee::Unknown => Passing::StandardFunction,
+                        _ if is_plain => Passing::PlainFunction,
+                        _ => Passing::AnyFunction,
                     },
                 )
             });
@@ -105,13 +111,13 @@ impl Rewriter<'_> {
         let (extent, is_variable) = (Extent::of(argument), as_name(argument).is_some());
         let (class, span) = (self.value(argument), glue(extent.first));
         // A device function's parameter is generic, so Rust would move the reference into it.
-        if class.is(Sort::Exclusive) && is_variable && passing != Passing::PlainFunction {
+        if class.is(Sort::Exclusive) && is_variable && passing != Passing::StandardFunction {
             *argument = verbatim(quote_spanned!(span=> &mut *#argument));
         }
         if class.is_view() || passing == Passing::View {
             let rt = self.rt.at(span);
             let pass = match passing {
-                Passing::PlainFunction => quote_spanned!(span=> pass),
+                Passing::StandardFunction | Passing::PlainFunction => quote_spanned!(span=> pass),
                 _ => quote_spanned!(span=> lend),
             };
             *argument =
@@ -178,6 +184,6 @@ impl Rewriter<'_> {
         } else {
             quote_spanned!(span=> #kind.in_closure(result))
         };
-        quote_spanned!(span=> (match #call { #[allow(unreachable_code, unused_variables)] result => #finish }))
+        quote_spanned!(span=> (match (#call) { #[allow(unreachable_code, unused_variables)] result => #finish }))
     }
 }

@@ -56,6 +56,10 @@ impl Memory {
         matches!(self.ty.as_ref().map(unwrapped_type), Some(Type::Slice(_)))
     }
 
+    pub(super) fn is_vector(&self) -> bool {
+        matches!(self.ty.as_ref().map(unwrapped_type), Some(Type::Path(ty)) if ty.path.get_ident().is_some_and(known::is_vector))
+    }
+
     pub(super) fn is_view(&self) -> bool {
         self.access != Access::Reference
     }

@@ -21,7 +21,10 @@ impl Rewriter<'_> {
             return self.read_own(expr);
         }
         let extent = Extent::of(expr);
-        match self.expr(expr) {
+        match self.within(
+            |context| context.reads = true,
+            |rewriter| rewriter.expr(expr),
+        ) {
             Class::Place(memory) => self.load(expr, &memory, extent),
             class => class,
         }
@@ -40,6 +43,7 @@ impl Rewriter<'_> {
 
     /// References compare as their values do, so where one is a view both sides are read.
     fn comparison(&mut self, it: &mut ExprBinary) -> Class {
+        let errors = self.errors.len();
         let sides =
             [&mut *it.left, &mut *it.right].map(|side| (Extent::of(side), self.value(side), side));
         if sides.iter().any(|(_, class, _)| class.is_view()) {
@@ -51,6 +55,8 @@ impl Rewriter<'_> {
                 }
             }
         }
+        // Two slices are one mistake.
+        self.errors.truncate(errors + 1);
         Class::PRIMITIVE
     }
 

@@ -24,6 +24,13 @@ impl Rewriter<'_> {
             self.errors
                 .push(syn::Error::new(it.bracket_token.span.join(), problem));
         }
+        if memory.is_vector() {
+            let problem = format!(
+                "`{name}` is a vector, so it can't be indexed; name a component, as in `{name}.x`"
+            );
+            self.errors
+                .push(syn::Error::new(it.bracket_token.span.join(), problem));
+        }
         let (cx, spot, span) = (
             cx_at(extent.first),
             self.spots.at(extent, &name),
@@ -134,12 +141,11 @@ impl Rewriter<'_> {
         match (memory.ty.as_ref().map(unwrapped_type), unwrapped(index)) {
             (Some(Type::Array(_) | Type::Slice(_)), _) | (_, Expr::Range(_)) => false,
             (_, Expr::Tuple(_) | Expr::Array(_)) => true,
-            (Some(Type::Path(ty)), _) => ty.path.segments.last().is_some_and(|last| {
-                !known::is_vector(&last.ident)
-                    && (neighbours.implements_index()
-                        || !neighbours.has_alias(&last.ident)
-                            && !neighbours.has_struct(&last.ident))
-            }),
+            (Some(Type::Path(ty)), _) => {
+                let is_alias =
+                    (ty.path.segments.last()).is_some_and(|last| neighbours.has_alias(&last.ident));
+                !is_alias || neighbours.implements_index()
+            }
             _ => neighbours.implements_index(),
         }
     }

@@ -132,7 +132,7 @@ impl Rewriter<'_> {
         };
         let (cx, span) = (cx_at(extent.first), glue(extent.first));
         let rt = self.rt.at(span);
-        quote_spanned!(span=> (match #call {
+        quote_spanned!(span=> (match (#call) {
             #[allow(unreachable_code, unused_variables)]
             result => {
                 #rt::Probe::of(&result).__kind_of_call().close_offers(#cx, #spot);

@@ -105,6 +105,7 @@ impl Rewriter<'_> {
             }
             Class::Pointer(memory) | Class::Place(memory)
                 if memory.is_view()
+                    && !memory.is_slice()
                     && !known::is_numeric_method(&it.method)
                     && memory.ty.as_ref().and_then(known::primitive).is_none() =>
             {

@@ -89,6 +89,8 @@ struct Context {
     in_unknown_macro: bool,
     /// An array here is measured already, or may be promoted to a constant.
     skips_arrays: bool,
+    /// The place here is only read.
+    reads: bool,
 }
 
 /// The variable that holds the runtime's `Cx`.

@@ -1,16 +1,20 @@
 //! Places in memory: fields, references, reading, and converting one pointer to another.
 
 use quote::{ToTokens, format_ident, quote_spanned};
-use syn::{Expr, ExprField, ExprReference, Member, Type};
+use syn::{Expr, ExprField, ExprReference, Member};
 
 use super::class::{Access, Class, Memory, Sort};
 use super::{Rewriter, cx_at, glue, verbatim};
-use crate::analysis::known;
-use crate::syntax::{Extent, as_name, unwrapped, unwrapped_type};
+use crate::syntax::{Extent, as_name, unwrapped};
 
 impl Rewriter<'_> {
     /// Reads a rewritten place. The result is still a place to Rust, but one that can't be changed.
     pub(super) fn load(&mut self, pointer: &mut Expr, memory: &Memory, extent: Extent) -> Class {
+        if memory.is_view() && memory.is_slice() {
+            let message = "a slice of memory that other threads may write can't be used as a whole, and has only the simplest methods; index it in a loop instead";
+            let ends = [extent.first, extent.last].map(|span| quote_spanned!(span=> _));
+            self.error(&quote::quote!(#(#ends)*), message);
+        }
         let (cx, spot) = (cx_at(extent.first), self.spots.at(extent, ""));
         let method = format_ident!(
             "{}",
@@ -29,14 +33,29 @@ impl Rewriter<'_> {
         let (base, member, span) = (&it.base, &it.member, glue(extent.first));
         match (class, member) {
             (Class::Pointer(memory) | Class::Place(memory), _) => {
-                let is_vector = matches!(memory.ty.as_ref().map(unwrapped_type), Some(Type::Path(ty)) if ty.path.get_ident().is_some_and(known::is_vector));
+                let is_vector = memory.is_vector();
                 let (rt, select) = (
                     self.rt.at(span),
                     quote_spanned!(span=> |whole| &mut whole.#member),
                 );
+                if !is_vector
+                    && self
+                        .function
+                        .neighbours
+                        .implements_deref(memory.ty.as_ref())
+                {
+                    self.keep_off_lanes(
+                        member,
+                        "a field of an element whose type implements `Deref`",
+                    );
+                }
                 let pointer = match (memory.is_view(), is_vector) {
                     (true, true) => quote_spanned!(span=> #base.field(#select)),
                     (false, true) => quote_spanned!(span=> (&#base.#member)),
+                    (true, false) if self.context.reads => {
+                        let slot = self.field_slot(span);
+                        quote_spanned!(span=> #rt::Whole(#base).__field_to_read(#slot, |whole| &whole.#member))
+                    }
                     (true, false) => {
                         let slot = self.field_slot(span);
                         quote_spanned!(span=> #rt::Whole(#base).__field(#slot, #select))
@@ -85,10 +104,10 @@ impl Rewriter<'_> {
         (Some(pointer), to)
     }
 
-    /// Rewrites an expression that Rust may borrow.
+    /// Rewrites an expression that Rust may borrow or assign to.
     pub(super) fn borrowed(&mut self, expr: &mut Expr) -> Class {
         self.within(
-            |context| context.skips_arrays = true,
+            |context| (context.skips_arrays, context.reads) = (true, false),
             |rewriter| rewriter.expr(expr),
         )
     }
@@ -133,7 +152,7 @@ impl Rewriter<'_> {
                         self.convert(&mut part, from, to);
                         part
                     });
-                quote_spanned!(span=> (match #expr { (#(#names,)*) => (#(#parts,)*) }))
+                quote_spanned!(span=> (match (#expr) { (#(#names,)*) => (#(#parts,)*) }))
             }
             _ => return,
         });
