@@ -8,7 +8,6 @@ use std::marker::PhantomData;
 
 use fearless_simd::Simd;
 
-use super::block::Block;
 use super::context::Context;
 use super::eligibility::Needs;
 use super::erased::Erased;
@@ -206,28 +205,13 @@ where
     const USABLE: bool = N::MET;
     const MEETS: bool = N::MET;
 
-    #[inline(always)]
+    #[inline(never)]
     fn run<S: Level>(&self, gang: Gang<'_, S>, entry: Entry<'_>, args: Args) {
         if N::MET {
-            self.run_block(gang.simd, gang.block, (entry, args));
+            let arena = gang.block.borrow_arena();
+            let context = Context::new(gang.simd, gang.block, &arena);
+            S::run_block(context, (entry, args), &self.usual, &self.wide);
+            gang.block.return_arena(arena);
         }
-    }
-}
-
-impl<N, U, W> Levels<N, U, W, true> {
-    #[inline(never)]
-    fn run_block<S: Level, Input>(&self, simd: S, block: &Block<'_>, input: Input)
-    where
-        U: Fn(Context<'_, Usual>, Input),
-        W: Fn(Context<'_, Wide>, Input),
-    {
-        let arena = block.borrow_arena();
-        S::run_block(
-            Context::new(simd, block, &arena),
-            input,
-            &self.usual,
-            &self.wide,
-        );
-        block.return_arena(arena);
     }
 }

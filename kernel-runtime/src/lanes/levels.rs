@@ -115,12 +115,13 @@ macro_rules! level {
     ($level:ident picks $own:ident of $usual:ident $wide:ident) => {
         #[allow(unused_variables, reason = "one closure is for the other level")]
         impl super::Level for $level {
-            super::level!(@run run_gang Gang $own $usual $wide);
-            super::level!(@run run_block Context $own $usual $wide);
+            super::level!(@run always run_gang Gang $own $usual $wide);
+            // Out of line, each level's code is a codegen unit, and they are compiled side by side.
+            super::level!(@run never run_block Context $own $usual $wide);
         }
     };
-    (@run $run:ident $handle:ident $own:ident $usual:ident $wide:ident) => {
-        #[inline(always)]
+    (@run $inline:ident $run:ident $handle:ident $own:ident $usual:ident $wide:ident) => {
+        #[inline($inline)]
         fn $run<Input>(
             handle: super::$handle<'_, Self>,
             input: Input,

@@ -32,9 +32,11 @@ fn closures(function: &Function, rt: &Runtime, spots: &mut Spots) -> Lowered<Vec
         Role::Device => lower(Strategy::OneGang).or_else(|_| lower(Strategy::CallsInPhases)),
     };
     match hopeful {
-        Ok(hopeful) if hopeful.hopes => Ok(std::iter::once(hopeful)
-            .chain(lower(Strategy::CallsBetweenPhases).ok())
-            .collect()),
+        Ok(hopeful) if hopeful.hopes && FLAGS.effort != Effort::Nothing => {
+            Ok(std::iter::once(hopeful)
+                .chain(lower(Strategy::CallsBetweenPhases).ok())
+                .collect())
+        }
         Ok(sure) => Ok(vec![sure]),
         Err(refusal) => Err(refusal),
     }
