@@ -68,7 +68,7 @@ impl<S: Simd> Gang<'_, S> {
     /// A binary operator, or a method with one argument.
     #[inline(always)]
     pub fn binary<O: Op, A, P: Proof<A>, B, Q: Proof<B>, R, Z: Proof<R>, const NEED: u8>(
-        self,
+        &self,
         (_, spot): (O, &'static Spot),
         result: Slot<R, Z, NEED>,
         left: &Lanes<A, P>,
@@ -107,7 +107,7 @@ impl<S: Simd> Gang<'_, S> {
     /// A unary operator, or a method or function of one number.
     #[inline(always)]
     pub fn unary<O: Op, A, P: Proof<A>, R, Z: Proof<R>, const NEED: u8>(
-        self,
+        &self,
         (_, spot): (O, &'static Spot),
         result: Slot<R, Z, NEED>,
         operand: &Lanes<A, P>,
@@ -146,7 +146,7 @@ impl<S: Simd> Gang<'_, S> {
         Z: Proof<R>,
         const NEED: u8,
     >(
-        self,
+        &self,
         spot: &'static Spot,
         result: Slot<R, Z, NEED>,
         a: &Lanes<A, P>,
@@ -167,7 +167,7 @@ impl<S: Simd> Gang<'_, S> {
     /// A comparison.
     #[inline(always)]
     pub fn compare<O: Op, A, P: Proof<A>, B, Q: Proof<B>>(
-        self,
+        &self,
         (_, spot): (O, &'static Spot),
         left: &Lanes<A, P>,
         right: &Lanes<B, Q>,

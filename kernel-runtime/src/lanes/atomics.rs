@@ -19,7 +19,7 @@ impl<S: Simd> Gang<'_, S> {
     /// `atomicLoad`.
     #[inline(always)]
     pub fn atomic_load<'a, T: Word, A, P: Proof<T>, const NEED: u8>(
-        self,
+        &self,
         _: Slot<T, P, NEED>,
         places: impl Places<'a, T, A>,
     ) -> Lanes<T, P> {
@@ -33,7 +33,7 @@ impl<S: Simd> Gang<'_, S> {
     /// `atomicStore`.
     #[inline(always)]
     pub fn atomic_store<'a, T: Word, P: Proof<T>>(
-        self,
+        &self,
         places: impl Places<'a, T, Writable>,
         values: &Lanes<T, P>,
     ) {
@@ -45,7 +45,7 @@ impl<S: Simd> Gang<'_, S> {
     /// A read-modify-write atomic with one operand.
     #[inline(always)]
     pub fn atomic<'a, T: Word, Op: Atomic<T>, P: Proof<T>, Q: Proof<T>, const NEED: u8>(
-        self,
+        &self,
         _: Slot<T, P, NEED>,
         places: impl Places<'a, T, Writable>,
         operation: impl Fn(T) -> Op,
@@ -59,7 +59,7 @@ impl<S: Simd> Gang<'_, S> {
     /// `atomicCAS`.
     #[inline(always)]
     pub fn atomic_cas<'a, T: Word, P: Proof<T>, const NEED: u8>(
-        self,
+        &self,
         _: Slot<T, P, NEED>,
         places: impl Places<'a, T, Writable>,
         expected: &Lanes<T, impl Proof<T>>,
@@ -78,7 +78,7 @@ impl<S: Simd> Gang<'_, S> {
 
     #[inline(always)]
     fn update<'a, T: Word, Op: Atomic<T>>(
-        self,
+        &self,
         places: impl Places<'a, T, Writable>,
         operation: impl Fn(usize) -> Op,
         spot: &'static Spot,
@@ -111,7 +111,7 @@ impl<S: Simd> Gang<'_, S> {
 
     /// `__threadfence()`.
     #[inline(always)]
-    pub fn fence(self) {
+    pub fn fence(&self) {
         atomic::fence(Ordering::SeqCst);
     }
 }

@@ -126,26 +126,26 @@ impl<'c, S: Level> Gang<'c, S> {
     /// A call within a phase, of a callee that doesn't meet.
     #[inline(always)]
     pub fn call<K: Callee, R>(
-        self,
+        &self,
         (_, spot): (CallSlot<K>, &'static Spot),
         varying: Varying<'c>,
         results: R,
         mut written: impl FnMut(&mut Call<'c, S, R>),
     ) {
-        Call::new(self, varying, results).serve_gang::<K>(spot, &mut written);
+        Call::new(*self, varying, results).serve_gang::<K>(spot, &mut written);
     }
 
     /// The same where each thread lends its own memory, so that even a device function is called
     /// for one thread at a time.
     #[inline(always)]
     pub fn call_by_lane<K: Callee, R>(
-        self,
+        &self,
         (_, spot): (CallSlot<K>, &'static Spot),
         _: Varying<'c>,
         results: R,
         mut written: impl FnMut(&mut Call<'c, S, R>),
     ) {
-        let mut call = Call::new(self, &[], results);
+        let mut call = Call::new(*self, &[], results);
         if !K::IS_DEVICE {
             return call.serve_gang::<K>(spot, &mut written);
         }

@@ -43,7 +43,7 @@ impl<S: Simd> Gang<'_, S> {
     /// `values as R`. No cast can panic, so every lane is converted.
     #[inline(always)]
     pub fn cast<A, P: Proof<A>, R, Z: Proof<R>, const NEED: u8>(
-        self,
+        &self,
         _: Slot<R, Z, NEED>,
         values: &Lanes<A, P>,
         written: impl Fn(A) -> R,
@@ -63,7 +63,7 @@ impl<S: Simd> Gang<'_, S> {
 
     /// A condition as 0 or 1, on its way to another integer type.
     #[inline(always)]
-    pub fn ones(self, condition: Mask<S>) -> Lanes<u32, Proven> {
+    pub fn ones(&self, condition: Mask<S>) -> Lanes<u32, Proven> {
         condition
             .wide
             .select(u32x16::splat(self.simd, 1), u32x16::splat(self.simd, 0))
@@ -73,7 +73,7 @@ impl<S: Simd> Gang<'_, S> {
     /// The low bits of a lane number of any integer type.
     #[inline(always)]
     pub fn low_bits<A: crate::memory::Integer, P: Proof<A>>(
-        self,
+        &self,
         values: &Lanes<A, P>,
     ) -> Lanes<u32, Proven> {
         integers(self.simd, values)

@@ -33,7 +33,7 @@ impl<S: Simd> Gang<'_, S> {
     /// `sequence[subscript]`, where all lanes share both.
     #[inline(always)]
     pub fn index<Q: Sequence, I: Subscript<Q>>(
-        self,
+        &self,
         sequence: Q,
         subscript: I,
         spot: &'static Spot,
@@ -52,7 +52,7 @@ impl<S: Simd> Gang<'_, S> {
     /// `view.cast::<U>()`.
     #[inline(always)]
     pub fn cast_view<'a, U: DeviceCopy, T: Data + ?Sized, A>(
-        self,
+        &self,
         view: View<'a, T, A>,
         spot: &'static Spot,
     ) -> View<'a, [U], A> {
@@ -64,7 +64,7 @@ impl<S: Simd> Gang<'_, S> {
     /// `places.cast::<U>()`.
     #[inline(always)]
     pub fn cast_scattered<'a, U: DeviceCopy, C: Collection + ?Sized, A>(
-        self,
+        &self,
         places: Scattered<'a, C, A>,
         spot: &'static Spot,
     ) -> Scattered<'a, [U], A> {
@@ -96,7 +96,7 @@ impl<S: Simd> Gang<'_, S> {
     /// `view[ramp]`: one range check for the gang.
     #[inline(always)]
     pub fn index_by_ramp<'a, C: Collection + ?Sized, A, I: Integer, P: Proof<I>>(
-        self,
+        &self,
         view: View<'a, C, A>,
         ramp: Ramp<I, P>,
         spot: &'static Spot,
@@ -122,7 +122,7 @@ impl<S: Simd> Gang<'_, S> {
     /// Checks the first and the last active lane, and returns where lane 0 would be.
     #[inline(always)]
     fn check_ramp<I: Integer, P: Proof<I>>(
-        self,
+        &self,
         ramp: Ramp<I, P>,
         start: usize,
         len: usize,
@@ -141,7 +141,7 @@ impl<S: Simd> Gang<'_, S> {
     /// `rows[position]`, where each lane has its own array and all share the index.
     #[inline(always)]
     pub fn index_rows<'a, T: DeviceCopy, A, const N: usize>(
-        self,
+        &self,
         rows: Strided<'a, [T; N], A>,
         position: Position,
         spot: &'static Spot,
@@ -157,7 +157,7 @@ impl<S: Simd> Gang<'_, S> {
     /// `view[indices]`. Indices that the macro couldn't follow are often neighbours all the same.
     #[inline(always)]
     pub fn index_by_lanes<'a, C: Collection + ?Sized, A, I: Integer, P: Proof<I>>(
-        self,
+        &self,
         view: View<'a, C, A>,
         indices: &Lanes<I, P>,
         spot: &'static Spot,
@@ -191,7 +191,7 @@ impl<S: Simd> Gang<'_, S> {
     /// The first active lane whose position is not below its length.
     #[inline(always)]
     fn first_beyond(
-        self,
+        &self,
         positions: &Lanes<u64, Proven>,
         lengths: &Lanes<u64, Proven>,
     ) -> Option<usize> {
@@ -206,7 +206,7 @@ impl<S: Simd> Gang<'_, S> {
     /// `places[indices]`.
     #[inline(always)]
     pub fn index_scattered<'a, C: Collection + ?Sized, A, I: Integer, P: Proof<I>>(
-        self,
+        &self,
         places: Scattered<'a, C, A>,
         indices: &Lanes<I, P>,
         spot: &'static Spot,
@@ -222,7 +222,7 @@ impl<S: Simd> Gang<'_, S> {
     /// `places[start..end]`, or `places[start..=end]`; with no end, to the end of each.
     #[inline(always)]
     pub fn slice_scattered<'a, C: Collection + ?Sized, A>(
-        self,
+        &self,
         places: Scattered<'a, C, A>,
         bounds: impl Fn(usize) -> Bounds,
         spot: &'static Spot,
@@ -245,7 +245,7 @@ impl<S: Simd> Gang<'_, S> {
     /// `places.len()`.
     #[inline(always)]
     pub fn lengths<C: Collection + ?Sized, A, P: Proof<usize>, const NEED: u8>(
-        self,
+        &self,
         _: Slot<usize, P, NEED>,
         places: Scattered<'_, C, A>,
     ) -> Lanes<usize, P> {
@@ -254,7 +254,7 @@ impl<S: Simd> Gang<'_, S> {
 
     #[inline(always)]
     fn fault<C: Collection + ?Sized, A>(
-        self,
+        &self,
         bad: BadIndex,
         places: Scattered<'_, C, A>,
         lane: usize,

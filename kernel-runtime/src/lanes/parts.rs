@@ -45,7 +45,7 @@ impl<S: Simd> Gang<'_, S> {
     /// Where the part lies, if that is one place within the value for all active lanes.
     #[inline(always)]
     fn common_offset<T, P: Proof<T>, U>(
-        self,
+        &self,
         whole: &Lanes<T, P>,
         spot: &'static Spot,
         select: impl Fn(&T) -> &U,
@@ -65,7 +65,7 @@ impl<S: Simd> Gang<'_, S> {
     /// Reads a part that is the same in every lane.
     #[inline(always)]
     pub fn part<T, P: Proof<T>, U, Q: Proof<U>, const NEED: u8>(
-        self,
+        &self,
         slot: Slot<U, Q, NEED>,
         whole: &Lanes<T, P>,
         spot: &'static Spot,
@@ -80,7 +80,7 @@ impl<S: Simd> Gang<'_, S> {
     /// Writes it, in the active lanes if `blend` is set and otherwise in all.
     #[inline(always)]
     pub fn set_part<T, P: Proof<T>, U, Q: Proof<U>>(
-        self,
+        &self,
         whole: &mut Lanes<T, P>,
         blend: bool,
         spot: &'static Spot,
@@ -101,7 +101,7 @@ impl<S: Simd> Gang<'_, S> {
     /// Reads a part that each lane chooses for itself.
     #[inline(always)]
     pub fn own_part<T, P: Proof<T>, U, Q: Proof<U>, const NEED: u8>(
-        self,
+        &self,
         slot: Slot<U, Q, NEED>,
         whole: &Lanes<T, P>,
         spot: &'static Spot,
@@ -124,7 +124,7 @@ impl<S: Simd> Gang<'_, S> {
     /// Writes it.
     #[inline(always)]
     pub fn set_own_part<T, P: Proof<T>, U, Q: Proof<U>>(
-        self,
+        &self,
         whole: &mut Lanes<T, P>,
         spot: &'static Spot,
         select: impl Fn(&T, usize) -> &U,

@@ -183,13 +183,13 @@ impl<T, P: Proof<T>, const NEED: u8> Slot<T, P, NEED> {
 impl<S: Simd> Gang<'_, S> {
     /// `threadIdx.x`.
     #[inline(always)]
-    pub fn thread_x(self) -> Ramp<usize, Proven> {
+    pub fn thread_x(&self) -> Ramp<usize, Proven> {
         Ramp::from_bits(self.row.x.into())
     }
 
     /// The ramp as lanes.
     #[inline(always)]
-    pub fn spread<T, P: Proof<T>>(self, ramp: Ramp<T, P>) -> Lanes<T, P> {
+    pub fn spread<T, P: Proof<T>>(&self, ramp: Ramp<T, P>) -> Lanes<T, P> {
         let simd = self.simd;
         match const { size_of::<T>() } {
             4 => (counting(simd) + ramp.first as u32).lanes(),
@@ -208,7 +208,7 @@ impl<S: Simd> Gang<'_, S> {
     /// `ramp + offset` or `ramp - offset`; `written` is the operation as the user wrote it.
     #[inline(always)]
     pub fn shift<O: Op, T, P: Proof<T>, U, Q: Proof<U>, R, Z: Proof<R>, const NEED: u8>(
-        self,
+        &self,
         (_, spot): (O, &'static Spot),
         _: Slot<R, Z, NEED>,
         ramp: Ramp<T, P>,
@@ -229,7 +229,7 @@ impl<S: Simd> Gang<'_, S> {
     /// Compares a ramp with a value that all lanes share, in scalar registers.
     #[inline(always)]
     pub fn compare_ramp<O: Op, T, P: Proof<T>, U, Q: Proof<U>>(
-        self,
+        &self,
         _: O,
         ramp: Ramp<T, P>,
         other: &super::value::Uniform<U, Q>,

@@ -240,7 +240,7 @@ impl<'a, C: Collection + ?Sized, A> Scattered<'a, C, A> {
     #[inline(always)]
     pub(super) fn advanced<U: ?Sized, S: Simd>(
         &self,
-        gang: Gang<'_, S>,
+        gang: &Gang<'_, S>,
         items: &Lanes<u64, Proven>,
     ) -> Scattered<'a, U, A> {
         let (offsets, items) = (

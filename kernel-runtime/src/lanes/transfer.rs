@@ -46,7 +46,7 @@ impl<S: Moves> Gang<'_, S> {
     /// Reads one value for all lanes.
     #[inline(always)]
     pub fn load_one<T: DeviceCopy, A, P: Proof<T>, const NEED: u8>(
-        self,
+        &self,
         slot: Slot<T, P, NEED>,
         place: View<'_, T, A>,
     ) -> Uniform<T, P> {
@@ -55,14 +55,14 @@ impl<S: Moves> Gang<'_, S> {
 
     /// Writes one value for all lanes.
     #[inline(always)]
-    pub fn store_one<T: DeviceCopy>(self, place: View<'_, T, Writable>, value: T) {
+    pub fn store_one<T: DeviceCopy>(&self, place: View<'_, T, Writable>, value: T) {
         place.store(value);
     }
 
     /// Fetches ahead if the places are global memory, as a kernel's `read_only` parameter is.
     #[inline(always)]
     pub fn look_ahead<'a, T: DeviceCopy, A>(
-        self,
+        &self,
         places: impl Places<'a, T, A>,
         read_only: bool,
         history: &mut History,
@@ -76,14 +76,14 @@ impl<S: Moves> Gang<'_, S> {
 
     /// Fetches ahead of a loop that goes from one element to the next.
     #[inline(always)]
-    pub fn look_along<T: Data + ?Sized, A>(self, element: View<'_, T, A>) {
+    pub fn look_along<T: Data + ?Sized, A>(&self, element: View<'_, T, A>) {
         prefetch::walk(element.address());
     }
 
     /// Reads each active lane's place.
     #[inline(always)]
     pub fn load<'a, T: DeviceCopy, A, P: Proof<T>, const NEED: u8>(
-        self,
+        &self,
         _: Slot<T, P, NEED>,
         places: impl Places<'a, T, A>,
     ) -> Lanes<T, P> {
@@ -98,7 +98,7 @@ impl<S: Moves> Gang<'_, S> {
     /// Writes each active lane's place.
     #[inline(always)]
     pub fn store<'a, T: DeviceCopy, P: Proof<T>>(
-        self,
+        &self,
         places: impl WritablePlaces<'a, T>,
         values: &Lanes<T, P>,
     ) {
@@ -113,7 +113,7 @@ impl<S: Moves> Gang<'_, S> {
                 let mut merged = Lanes::<T, P>::from_rows(all.load());
                 // Made here, the mask's vector form costs nothing on the path of a full gang.
                 let mask = Mask::from_bits(self.simd, self.mask.bits);
-                Self { mask, ..self }.assign(&mut merged, values);
+                Self { mask, ..*self }.assign(&mut merged, values);
                 return all.store(merged.rows());
             }
         }
