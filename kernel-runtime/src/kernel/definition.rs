@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 
+use super::arguments::Mismatch;
 use super::limits::Rules;
 use super::{Options, Params};
 use crate::description::Facts;
@@ -87,17 +88,8 @@ impl<P: Params, L> Definition<P, L> {
         taken: P::Taken<'a>,
     ) -> Result<P::Args<'a>, Error> {
         P::bind(taken).map_err(|(index, mismatch)| {
-            let message = format!(
-                "the argument for `{}` of kernel `{}` {}",
-                self.parameter_name(index),
-                self.name,
-                mismatch.problem,
-            );
-            Finding::new(mismatch.kind, message)
-                .at(launch, None, "in this launch")
-                .also_at(self.location, None, "the kernel")
-                .help(mismatch.fix)
-                .into()
+            let parameter = self.parameter_name(index);
+            misfit(mismatch, parameter, self.name, self.location, launch)
         })
     }
 
@@ -116,6 +108,26 @@ impl<P: Params, L> Definition<P, L> {
         (self.entry)(Request::Survey(&mut survey)).expect("a survey runs no thread");
         survey
     }
+}
+
+/// Not generic, so that no kernel's build pays for it.
+#[cold]
+fn misfit(
+    mismatch: Mismatch,
+    parameter: &str,
+    kernel: &str,
+    declared: &'static Location,
+    launch: &'static Location,
+) -> Error {
+    let message = format!(
+        "the argument for `{parameter}` of kernel `{kernel}` {}",
+        mismatch.problem
+    );
+    Finding::new(mismatch.kind, message)
+        .at(launch, None, "in this launch")
+        .also_at(declared, None, "the kernel")
+        .help(mismatch.fix)
+        .into()
 }
 
 impl<P: Params, L> Clone for Definition<P, L> {

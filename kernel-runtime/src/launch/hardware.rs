@@ -2,10 +2,11 @@
 
 use super::limits::Accepted;
 use super::{BoundKernel, LaunchCall, Report};
-use crate::cuda::{Argument, Context, Job};
+use crate::cuda::{Argument, Context, HostBytes, Job};
 use crate::diagnostic::{Error, Finding, FindingKind};
 use crate::engine::Buffer;
 use crate::gpu::{Engine, Gpu};
+use crate::memory::Region;
 
 impl BoundKernel<'_> {
     pub(super) fn launch_on_hardware(
@@ -81,8 +82,16 @@ impl BoundKernel<'_> {
 
 /// The arguments, as a real GPU takes them.
 pub(super) fn arguments<'a, P: crate::kernel::Params>(args: &'a P::Args<'_>) -> Vec<Argument<'a>> {
-    let mut arguments: Vec<_> = P::bytes(args).into_iter().map(Argument::Value).collect();
-    for (index, region) in P::regions(args) {
+    lay_over(P::bytes(args), &mut P::regions(args))
+}
+
+/// Not generic, so that no kernel's build pays for it.
+fn lay_over<'a>(
+    values: Vec<HostBytes>,
+    regions: &mut dyn Iterator<Item = (usize, &'a Region)>,
+) -> Vec<Argument<'a>> {
+    let mut arguments: Vec<_> = values.into_iter().map(Argument::Value).collect();
+    for (index, region) in regions {
         arguments[index] = region.for_cuda();
     }
     arguments

@@ -74,23 +74,33 @@ impl SharedMemory {
                 return array.start;
             }
         }
+        let array = SharedArray {
+            declaration,
+            instance,
+            contents,
+            layout: T::LAYOUT,
+            dynamic: dynamic_bytes.is_some(),
+            bytes,
+            start: NonNull::dangling(),
+            allocation: alloc::Layout::new::<()>(),
+        };
+        self.allocate(array, align_of::<T>())
+    }
+
+    /// Gives the array its memory.
+    #[cold]
+    fn allocate(&self, array: SharedArray, align: usize) -> NonNull<u8> {
         // The spare byte keeps one array's end from being another's start.
         let allocation =
-            alloc::Layout::from_size_align(bytes.saturating_add(1), align_of::<T>().max(64))
+            alloc::Layout::from_size_align(array.bytes.saturating_add(1), align.max(64))
                 .expect("the launch has checked the size of shared memory");
         // SAFETY: the size is not zero.
         let start = NonNull::new(unsafe { alloc::alloc_zeroed(allocation) })
             .expect("the host has no memory left for a block's shared memory");
-        let (layout, dynamic) = (T::LAYOUT, dynamic_bytes.is_some());
         self.arrays.borrow_mut().push(SharedArray {
-            declaration,
-            instance,
-            contents,
-            layout,
-            dynamic,
-            bytes,
             start,
             allocation,
+            ..array
         });
         start
     }
