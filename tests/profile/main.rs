@@ -10,6 +10,7 @@ mod browser;
 mod forms;
 mod hardware;
 mod regrouping;
+mod requests;
 mod settings;
 
 use kernel_runtime::{Card, Counters, Error, Gpu, Profile, Report};
