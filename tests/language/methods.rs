@@ -94,6 +94,11 @@ impl Counter {
     fn next(&mut self) -> u32 {
         atomicAdd(&mut self.0, 1)
     }
+
+    #[device]
+    fn wait(&self) {
+        while self.0 == 0 {}
+    }
 }
 
 #[derive(Clone, Copy, DeviceCopy)]
@@ -206,4 +211,21 @@ fn self_need_not_be_device_copy() {
         on_both([0; 2], |out| launch!(logs<<<1, 2>>>(&[4, 6], out))),
         [5, 7]
     );
+}
+
+#[test]
+fn a_method_that_polls_a_field_lets_other_threads_run() {
+    #[kernel]
+    fn signal(flag: &mut Counter) {
+        if threadIdx.x == 0 {
+            flag.wait();
+        }
+        flag.next();
+    }
+    let mut flag = Counter(0);
+    let gpu = Gpu::current()
+        .checked(false)
+        .timeout(std::time::Duration::from_secs(20));
+    gpu.run(|| launch!(signal<<<1, 2>>>(&mut flag))).unwrap();
+    assert_eq!(flag.0, 2);
 }

@@ -193,6 +193,11 @@ cases! {
         out[0] = MATRIX[-(input[1] as i32)] + NAMES[&key] + WEIGHTS[0][range][1] as u32;
     } => [31];
 
+    dbg_passes_values_through: |input, out| {
+        let (first, second) = dbg!(input[threadIdx.x], out[0] + 2);
+        out[0] = dbg!(first + second);
+    } => [3];
+
     owned_arrays_are_lent_as_slices: |input, out| {
         let mut vector = input[..3].to_vec();
         let mut boxed = Box::new([4, 5]);

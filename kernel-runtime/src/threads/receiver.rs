@@ -260,6 +260,9 @@ impl Cx<'_> {
     fn original<T: DeviceCopy>(self, receiver: &T) -> Option<View<'static, T, Writable>> {
         let stand_in = self.stand_in_for(receiver)?;
         if let Some(call) = stand_in.copied_at {
+            let (resident, original) = (&self.block.resident, stand_in.original.address());
+            // The copy of a local variable is written back, and no other thread can tell.
+            resident.locate(original, stand_in.bytes)?;
             self.works_on_a_copy(call);
         }
         let first = stand_in.original_of(receiver)?;

@@ -119,7 +119,11 @@ impl Rewriter<'_> {
         // A macro might put the loop in a closure, where it can't yield, unless it holds a built-in.
         let is_hidden = self.context.in_unknown_macro
             && !mentions(it.to_token_stream(), |word| Builtin::named(word).is_some());
-        let waits = if is_hidden { Waiting::No } else { waits };
+        let waits = match waits {
+            _ if is_hidden => Waiting::No,
+            Waiting::No if self.may_poll_self(it) => Waiting::Maybe,
+            other => other,
+        };
         let keyword = match it {
             Expr::While(it) if has_let(&it.cond) => "while let",
             Expr::While(_) => "while",

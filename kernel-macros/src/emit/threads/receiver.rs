@@ -104,6 +104,7 @@ impl Rewriter<'_> {
         let live = mutable
             || self.treatment == Treatment::View
             || self.meetings > 0
+            || self.polls
             || function.params.iter().any(|it| it.kind == ParamKind::Write);
         self.summary.push(quote!(#rt::InPlace::<#live>));
         let name = renamed_self(receiver.self_token.span);
@@ -132,6 +133,16 @@ impl Rewriter<'_> {
             && !self.context.in_closure
             && !self.context.in_unknown_macro
             && is_part_of_self(place)
+    }
+
+    /// Whether a part of `self`, which may be memory, could decide when this loop ends.
+    pub(super) fn may_poll_self(&self, looping: &Expr) -> bool {
+        let deciding = match looping {
+            Expr::While(it) => it.cond.to_token_stream(),
+            Expr::Loop(it) => it.body.to_token_stream(),
+            _ => return false,
+        };
+        self.treatment == Treatment::Redirected && mentions(deciding, |word| word == "self")
     }
 
     /// Rewrites such a place, which stays one of the stand-in.
