@@ -10,6 +10,7 @@ mod emit;
 #[cfg(test)]
 mod fuzz;
 mod launch;
+mod mentions;
 mod runtime_path;
 mod source_file;
 mod syntax;

@@ -10,7 +10,7 @@ use proc_macro2::{Ident, Span};
 use quote::ToTokens;
 
 use super::{SourceFile, tokens};
-use crate::syntax::mentions;
+use crate::mentions::mentions;
 
 /// The file, seen from one function in it.
 #[derive(Clone, Default)]

@@ -9,10 +9,11 @@ mod options;
 pub(crate) mod shared;
 mod tokens;
 
+pub(crate) use crate::mentions::mentions;
 pub(crate) use function::{Function, Param, ParamKind, Role};
 pub(crate) use grouping::ShowGroups;
 pub(crate) use options::Options;
 pub(crate) use tokens::{
-    Extent, as_name, constructed_name, doc_lines, is_compound_assignment, mentions, quotation,
-    root_name, spelling, take_attributes, unwrapped, unwrapped_type,
+    Extent, as_name, constructed_name, doc_lines, is_compound_assignment, quotation, root_name,
+    spelling, take_attributes, unwrapped, unwrapped_type,
 };

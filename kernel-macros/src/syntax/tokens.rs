@@ -4,15 +4,6 @@ use proc_macro2::{Delimiter, Ident, Span, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::{Attribute, BinOp, Expr, Type, UnOp};
 
-/// Whether any identifier in `tokens`, at any depth, passes the test.
-pub(crate) fn mentions(tokens: TokenStream, test: impl Fn(&Ident) -> bool + Copy) -> bool {
-    tokens.into_iter().any(|token| match token {
-        TokenTree::Ident(word) => test(&word),
-        TokenTree::Group(group) => mentions(group.stream(), test),
-        _ => false,
-    })
-}
-
 /// The type without parentheses, or the invisible ones that `macro_rules!` adds.
 pub(crate) fn unwrapped_type(ty: &Type) -> &Type {
     match ty {

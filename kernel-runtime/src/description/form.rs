@@ -113,6 +113,25 @@ impl Form {
         }
     }
 
+    /// Whether it has a field or an element of the form `part` at this offset, at any depth.
+    /// An opaque type is taken at the word of its `unsafe impl`.
+    #[inline]
+    pub(crate) fn has_part(self, offset: usize, part: Self) -> bool {
+        (offset == 0 && self == part)
+            || match self {
+                Self::Opaque => true,
+                Self::Primitive(_) | Self::Enum(_) => false,
+                Self::Array(element, len) => match element.size() {
+                    0 => element.has_part(0, part),
+                    size => offset / size < len && element.has_part(offset % size, part),
+                },
+                Self::Struct(record) => record.fields.iter().any(|field| {
+                    (offset.checked_sub(field.offset))
+                        .is_some_and(|within| field.form.has_part(within, part))
+                }),
+            }
+    }
+
     /// # Safety
     ///
     /// `value` must point to a value of this form.

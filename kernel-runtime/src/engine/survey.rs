@@ -12,6 +12,7 @@ use super::stack::Locals;
 use super::{Means, Receiving};
 use crate::description::{Answer, CapturesOnlySlots, describe};
 use crate::diagnostic::Location;
+use crate::memory::FieldSlot;
 
 /// The answer to [`Request::Survey`](super::Request::Survey).
 #[derive(Debug, Default)]
@@ -125,6 +126,18 @@ pub trait Summary {
 impl Summary for () {
     #[inline(always)]
     fn add_to(_: &mut Survey) {}
+}
+
+impl<const DEREFS: bool> Summary for FieldSlot<DEREFS> {
+    #[inline(always)]
+    fn add_to(survey: &mut Survey) {
+        if DEREFS {
+            survey.refuse_lanes(WhyNot {
+                location: None,
+                reason: "it uses a field of an element whose type implements `Deref`",
+            });
+        }
+    }
 }
 
 impl<A: Summary, B: Summary> Summary for (A, B) {

@@ -8,8 +8,6 @@ use std::ptr::{self, NonNull};
 
 use super::region::offset_within;
 use super::{DeviceCopy, ReadOnly, View, same_bits};
-use crate::description::Form;
-use crate::engine::{Summary, Survey, WhyNot};
 
 /// A view of, or a reference to, a value whose part is wanted. Method lookup tries the inherent
 /// methods, for a type with `Deref`, before [`PlainFields`] and [`PlainReference`].
@@ -30,18 +28,6 @@ impl<const DEREFS: bool> Copy for FieldSlot<DEREFS> {}
 impl<const DEREFS: bool> FieldSlot<DEREFS> {
     /// A slot whose answer is yet to be inferred.
     pub const OPEN: Self = Self(PhantomData);
-}
-
-impl<const DEREFS: bool> Summary for FieldSlot<DEREFS> {
-    #[inline(always)]
-    fn add_to(survey: &mut Survey) {
-        if DEREFS {
-            survey.refuse_lanes(WhyNot {
-                location: None,
-                reason: "it uses a field of an element whose type implements `Deref`",
-            });
-        }
-    }
 }
 
 impl<'a, T: DeviceCopy + Deref, A> Whole<View<'a, T, A>> {
@@ -162,7 +148,7 @@ impl<'a, T: DeviceCopy, A> View<'a, T, A> {
     unsafe fn part_at<F: DeviceCopy>(self, start: usize, part: usize) -> View<'a, F, A> {
         // Bytes that were a valid `bool` in the copy need not stay one, unless they are a `bool`.
         let offset = offset_within(start, size_of::<T>(), part, size_of::<F>())
-            .filter(|&offset| F::LAYOUT.plain || has_part(T::FORM, offset, F::FORM))
+            .filter(|&offset| F::LAYOUT.plain || T::FORM.has_part(offset, F::FORM))
             .expect(
                 "`Deref` or `Index` on a value in device memory must give a part of that value; \
                  copy the element to a variable first",
@@ -184,22 +170,4 @@ fn is_unchanged<T: DeviceCopy>(before: &T, after: &T) -> bool {
     } else {
         same_bits(before, after)
     }
-}
-
-/// Whether `whole` has a field or an element of the form `part` at this offset, at any depth.
-/// An opaque type is taken at the word of its `unsafe impl`.
-fn has_part(whole: Form, offset: usize, part: Form) -> bool {
-    (offset == 0 && whole == part)
-        || match whole {
-            Form::Opaque => true,
-            Form::Primitive(_) | Form::Enum(_) => false,
-            Form::Array(element, len) => match element.size() {
-                0 => has_part(*element, 0, part),
-                size => offset / size < len && has_part(*element, offset % size, part),
-            },
-            Form::Struct(record) => record.fields.iter().any(|field| {
-                (offset.checked_sub(field.offset))
-                    .is_some_and(|within| has_part(field.form, within, part))
-            }),
-        }
 }

@@ -84,7 +84,7 @@ impl Keyed<AnyInteger<usize>, usize> {
     }
 }
 
-/// The fallback of [`Keyed::resolve`].
+/// The fallback of `Keyed::resolve`.
 pub trait AnyKey<K, I>: Sized {
     /// What goes between the brackets.
     fn resolve(self) -> K::Key

@@ -203,9 +203,13 @@ fn offset_of<T: DeviceCopy, F: DeviceCopy>(select: impl FnOnce(&mut T) -> &F) ->
     ) -> usize {
         let start = std::ptr::from_mut(spare).addr();
         let field = std::ptr::from_ref(select(spare)).addr();
-        // A `bool` among plain bytes can only be a `Deref` that looked at the spare value.
+        // A checked cast can turn the spare value's zeros into a `bool`, where memory may hold none.
+        let needs_no_proof = const {
+            let both_padded = F::LAYOUT.may_have_padding() && T::LAYOUT.may_have_padding();
+            F::LAYOUT.plain || size_of::<F>() == 0 || both_padded
+        };
         super::region::offset_within(start, size_of::<T>(), field, size_of::<F>())
-            .filter(|_| const { F::LAYOUT.plain || !T::LAYOUT.plain || size_of::<F>() == 0 })
+            .filter(|&offset| needs_no_proof || T::FORM.has_part(offset, F::FORM))
             .expect("a field of a value in device memory must be stored in that value")
     }
 
@@ -353,3 +357,23 @@ macro_rules! formats_as_its_value {
 }
 
 formats_as_its_value!(Debug Display Binary Octal LowerHex UpperHex LowerExp UpperExp);
+
+#[cfg(test)]
+mod tests {
+    use super::field_offset;
+
+    #[derive(Clone, Copy, crate::DeviceCopy)]
+    #[repr(C)]
+    struct Flagged(u8, bool);
+
+    #[test]
+    #[should_panic = "must be stored in that value"]
+    fn a_byte_beside_a_bool_is_not_taken_for_one() {
+        assert_eq!(field_offset(|it: &mut Flagged| &mut it.1), 1);
+        field_offset(|it: &mut Flagged| {
+            assert_eq!(it.0, 0);
+            // SAFETY: it is a valid `bool` for as long as it is borrowed.
+            unsafe { &mut *(&raw mut it.0).cast::<bool>() }
+        });
+    }
+}

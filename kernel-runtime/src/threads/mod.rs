@@ -32,6 +32,6 @@ pub use closure::closure_step;
 pub use context::Cx;
 pub use methods::ElementMethods;
 pub use own_index::{KeyToRead, OwnIndexer};
-pub use receiver::{Temporary, WrittenBack};
+pub use receiver::{StaysInPlace, Temporary, WrittenBack};
 pub use run::{run_plain, run_suspending};
 pub use warp_calls::lane_number;

@@ -54,8 +54,22 @@ pub struct Element<'a, T: DeviceCopy, A, K: CallKind, W> {
 /// The element is a temporary, so a change to the copy would be lost.
 pub enum Temporary {}
 
-/// The element is a device function's `&mut T`, and [`Element::finish`] stores a changed copy.
+/// The element is a device function's `&mut T`, and `Element::finish` stores a changed copy.
 pub enum WrittenBack {}
+
+/// The promise that an `Element` needs. As an argument, it keeps the user's code out of `unsafe`.
+pub struct StaysInPlace(());
+
+impl StaysInPlace {
+    /// # Safety
+    ///
+    /// Once it has been dereferenced, the element must be dropped where it lies: if it were moved or
+    /// forgotten, its thread would go on taking that address for a stand-in.
+    #[inline(always)]
+    pub unsafe fn promise() -> Self {
+        Self(())
+    }
+}
 
 impl<'a> Cx<'a> {
     /// Reads the receiver of the call whose kind is in the slot.
@@ -65,6 +79,7 @@ impl<'a> Cx<'a> {
         _: CallSlot<K>,
         place: View<'a, T, A>,
         spot: &'static Spot,
+        _: StaysInPlace,
     ) -> Element<'a, T, A, K, W> {
         Element {
             value: match K::RECEIVING {
@@ -83,14 +98,13 @@ impl<'a> Cx<'a> {
 }
 
 impl<T: DeviceCopy, A, K: CallKind, W> Element<'_, T, A, K, W> {
-    /// It is borrowed from here to the end of the call, so it stays where it is.
     #[inline(always)]
     fn register(&self) {
         if K::IS_DEVICE {
             self.thread.stand_ins.borrow_mut().push(StandIn {
                 start: (&raw const self.value).addr(),
                 bytes: size_of::<T>(),
-                // SAFETY: `drop` removes the entry, and only `deref_mut` leads to a write.
+                // SAFETY: by `StaysInPlace`, `drop` removes the entry; only `deref_mut` leads to a write.
                 original: unsafe { self.place.first_byte() },
                 copied_at: matches!(K::RECEIVING, Receiving::Copy).then_some(self.spot),
             });
@@ -198,8 +212,12 @@ impl Cx<'_> {
     }
 
     /// Begins a method that only reads and assigns parts of `self`, whose type may be any.
+    ///
+    /// # Safety
+    ///
+    /// The result must not be used once the method has ended.
     #[inline]
-    pub fn home_of<T: ?Sized>(self, receiver: &T) -> Home {
+    pub unsafe fn home_of<T: ?Sized>(self, receiver: &T) -> Home {
         Home(
             self.stand_in_for(receiver)
                 .filter(|it| it.copied_at.is_none()),

@@ -279,9 +279,11 @@ impl Rewriter<'_> {
             self.summary
                 .push(quote_spanned!(span=> #rt::OnElement(#callee)));
         }
+        // Both callers keep the element in a temporary or a variable that the user can't name.
+        let stays = quote_spanned!(span=> unsafe { #rt::StaysInPlace::promise() });
         (
             slot,
-            quote_spanned!(span=> #cx.element::<#rt::#kind, _, _, _>(#callee, #view, #spot)),
+            quote_spanned!(span=> #cx.element::<#rt::#kind, _, _, _>(#callee, #view, #spot, #stays)),
         )
     }
 

@@ -118,7 +118,7 @@ impl Rewriter<'_> {
             _ => self
                 .uses
                 .redirected
-                .then(|| quote!(let #home = #cx.home_of(&*#name);)),
+                .then(|| quote!(let #home = unsafe { #cx.home_of(&*#name) };)),
         }
     }
 
