@@ -22,6 +22,10 @@ pub(super) struct Flags {
 }
 
 pub(super) static FLAGS: LazyLock<Flags> = LazyLock::new(|| {
+    // This crate's own tests expand macros outside a compiler, and must see all the code.
+    if cfg!(test) {
+        return Flags::of(["-O", "-Coverflow-checks"].iter());
+    }
     Flags::of(std::env::args_os().map(|argument| argument.to_string_lossy().into_owned()))
 });
 

@@ -1,75 +1,56 @@
 //! Whatever the tokens, a macro gives Rust code or a compile error, and never panics.
+//!
+//! Every run is the same. For a longer one: `FUZZ_SEED=2 FUZZ_ROUNDS=50000 cargo test -p kernel-macros fuzz`.
 
-use proc_macro2::{Group, TokenStream, TokenTree};
+mod bodies;
+mod tokens;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use proc_macro2::TokenStream;
 use quote::quote;
 
+use self::tokens::Mutator;
 use crate::runtime_path::Runtime;
-use crate::{derive, emit, launch};
+use crate::{derive, device_enum, emit, launch};
 
-const ROUNDS: usize = 1500;
-
-/// Damages tokens at random, the same way on every run.
-struct Mutator {
-    state: u64,
-    spares: Vec<TokenTree>,
+fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |value| value.parse().expect(name))
 }
 
-impl Mutator {
-    fn new() -> Self {
-        let spares = quote!(< > , ; : . = & - # ! () [] {} (1, 2) 0 1.5 "text" _ N r#fn fn const mut self as
-            999999999999999999999999999999999999999999 7weird);
-        Self {
-            state: 1,
-            spares: spares.into_iter().collect(),
-        }
-    }
-
-    fn below(&mut self, bound: usize) -> usize {
-        self.state = self
-            .state
-            .wrapping_mul(6_364_136_223_846_793_005)
-            .wrapping_add(1);
-        (self.state >> 33) as usize % bound
-    }
-
-    fn mutate(&mut self, tokens: &TokenStream) -> TokenStream {
-        (0..=self.below(3)).fold(tokens.clone(), |tokens, _| self.edit(tokens))
-    }
-
-    fn edit(&mut self, tokens: TokenStream) -> TokenStream {
-        let mut tokens: Vec<_> = tokens.into_iter().collect();
-        let (at, spare) = (self.below(tokens.len() + 1), self.below(self.spares.len()));
-        let spare = self.spares[spare].clone();
-        match (tokens.get(at), self.below(5)) {
-            (Some(TokenTree::Group(group)), 1..) => {
-                tokens[at] = Group::new(group.delimiter(), self.edit(group.stream())).into();
-            }
-            (Some(_), 0 | 1) => drop(tokens.remove(at)),
-            (Some(_), 2) => tokens[at] = spare,
-            (Some(_), 3) => tokens.truncate(at),
-            _ => tokens.insert(at, spare),
-        }
-        tokens.into_iter().collect()
-    }
+fn random() -> fastrand::Rng {
+    fastrand::Rng::with_seed(setting("FUZZ_SEED", 1))
 }
 
-/// Asserts that each of many mutations of `seed` expands to a `T`, and that some are no error.
-fn assert_expands<T: syn::parse::Parse>(
-    seed: TokenStream,
+/// Asserts that each input expands to a `T`, and that some are no error.
+/// `expand` gives `None` for an input that rustc would refuse first.
+fn assert_all_expand<T: syn::parse::Parse>(
+    mut next_input: impl FnMut() -> TokenStream,
     expand: impl Fn(TokenStream) -> Option<TokenStream>,
 ) {
-    let (mut mutator, mut accepted) = (Mutator::new(), 0);
-    for _ in 0..ROUNDS {
-        let input = mutator.mutate(&seed);
-        let Some(output) = expand(input.clone()) else {
+    let (rounds, mut accepted) = (setting("FUZZ_ROUNDS", 1500), 0);
+    for _ in 0..rounds {
+        let input = next_input();
+        let outcome = catch_unwind(AssertUnwindSafe(|| expand(input.clone())));
+        let Some(output) = outcome.unwrap_or_else(|_| panic!("`{input}` makes the macro panic"))
+        else {
             continue;
         };
-        accepted += usize::from(!output.to_string().contains("compile_error"));
+        accepted += u64::from(!output.to_string().contains("compile_error"));
         if let Err(error) = syn::parse2::<T>(output.clone()) {
             panic!("`{input}` expands to `{output}`: {error}");
         }
     }
-    assert!((1..ROUNDS).contains(&accepted), "{accepted} were accepted");
+    assert!((1..rounds).contains(&accepted), "{accepted} were accepted");
+}
+
+/// The same for mutations of `seed`.
+fn assert_expands<T: syn::parse::Parse>(
+    seed: TokenStream,
+    expand: impl Fn(TokenStream) -> Option<TokenStream>,
+) {
+    let mut mutator = Mutator::new();
+    assert_all_expand::<T>(|| mutator.mutate(&seed), expand);
 }
 
 /// rustc hands attributes and derives nothing but items.
@@ -137,4 +118,20 @@ fn derive() {
         }
     );
     assert_expands::<syn::File>(seed, |item| Some(derive::device_copy(as_item(item)?, &rt)));
+}
+
+#[test]
+fn derive_for_an_enum() {
+    let rt = Runtime::find();
+    let seed = quote!(
+        #[repr(u8)]
+        enum E {
+            A = 1,
+            r#B,
+        }
+    );
+    assert_expands::<syn::File>(seed, |item| {
+        let expansion = device_enum::device_enum(as_item(item)?, &rt);
+        Some(expansion.unwrap_or_else(syn::Error::into_compile_error))
+    });
 }
