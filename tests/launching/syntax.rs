@@ -1,7 +1,6 @@
 //! Everything that `launch!` must accept.
 
 #![deny(warnings)]
-#![forbid(unsafe_code)]
 
 use std::cell::RefCell;
 use std::sync::{Arc, Mutex};

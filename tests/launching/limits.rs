@@ -1,11 +1,9 @@
 //! Every limit on a launch, at and just past it.
 
-#[path = "common/table.rs"]
-mod table;
-
 use kernel_runtime::prelude::*;
 use kernel_runtime::{Error, FindingKind, Mut, Report};
-use table::{Row, rows};
+
+use crate::table::{Row, rows};
 
 /// A kernel that sets its flag. In a grid too long for a test it then panics, which ends the launch.
 macro_rules! flag_kernel {
@@ -126,7 +124,7 @@ fn replay(row: &Row) -> Result<Report, Error> {
 
 #[test]
 fn launches_are_accepted_and_refused_as_on_a_real_h100() {
-    let rows = rows(include_str!("data/launches.csv"));
+    let rows = rows(include_str!("../data/launches.csv"));
     assert_eq!(rows.len(), 76);
     for row in rows {
         let expected = match row.text("launch_error") {

@@ -1,7 +1,6 @@
 //! Kernels as values, their options, and `#[derive(DeviceCopy)]`, under strict lints.
 
 #![deny(warnings, clippy::pedantic, unused_qualifications, unused_lifetimes)]
-#![forbid(unsafe_code)]
 
 use kernel_runtime::prelude::*;
 use kernel_runtime::{Error, FindingKind};

@@ -1,0 +1,15 @@
+//! The host's side of a launch: its syntax and limits, kernels as values, devices and their buffers.
+
+#![forbid(unsafe_code)]
+
+#[path = "../common/engines.rs"]
+mod engines;
+#[path = "../common/table.rs"]
+mod table;
+
+mod current_gpu;
+mod device_buffers;
+mod extremes;
+mod kernel_values;
+mod limits;
+mod syntax;
