@@ -1,4 +1,35 @@
-//! CUDA-style kernels in stable Rust, on a virtual GPU.
+//! CUDA-style kernels in stable Rust, on a virtual GPU that enforces a real card's limits and
+//! barriers. The same source exports as CUDA C++ and runs on a real GPU.
+//!
+//! ```
+//! use kernel_runtime::prelude::*;
+//!
+//! #[kernel]
+//! fn count_even(numbers: &[u32], count: &mut u32) {
+//!     let i = blockIdx.x * blockDim.x + threadIdx.x;
+//!     if i < numbers.len() && numbers[i] % 2 == 0 {
+//!         atomicAdd(count, 1);
+//!     }
+//! }
+//!
+//! let (numbers, mut count) = (Vec::from_iter(0..1000), 0);
+//! launch!(count_even<<<numbers.len().div_ceil(256), 256>>>(&numbers, &mut count))?;
+//! assert_eq!(count, 500);
+//! # Ok::<(), kernel_runtime::Error>(())
+//! ```
+//!
+//! | To | See |
+//! | --- | --- |
+//! | write a kernel | [`#[kernel]`](macro@kernel), [`#[device]`](macro@device), [`threadIdx`], [`__syncthreads`], [`__shfl_sync`], [`atomicAdd`] |
+//! | run it | [`launch!`], [`DeviceBuffer`], [`Stream`] |
+//! | choose a card, or check and profile | [`Gpu`], [`Card`], [`Profile`] |
+//! | see what went wrong | [`Error`], [`FindingKind`] |
+//! | move to CUDA | [`Kernel::cuda_source`], [`Gpu::cuda`] |
+//!
+//! | Feature | Adds |
+//! | --- | --- |
+//! | `cuda` | launches on a real GPU; building needs no toolkit |
+//! | `half` | `f16` and `bf16`, from the crate `half`, as elements |
 
 // Generated code names this crate so, in its own tests too.
 extern crate self as kernel_runtime;
@@ -32,6 +63,7 @@ pub use dim3::Dim3;
 pub use engine::{AtomicAdd, AtomicInteger, AtomicNumber};
 pub use gpu::{Engine, Gpu};
 #[cfg(feature = "half")]
+#[doc(no_inline)]
 pub use half::{bf16, f16};
 pub use kernel::{Kernel, Mut, Params, Ref};
 pub use launch::{Event, Report, Stream};
@@ -71,7 +103,7 @@ pub mod __private {
     pub use crate::memory::{Bounds, Lend, ReadOnly, Sequence, Untyped, View, Writable, pass};
     pub use crate::memory::{Data, DeviceCopy, Layout, ReadArg, WriteArg, assert_plain};
     pub use crate::threads::{Cx, Recursive, Wanted, run_plain, run_suspending, swap};
-    pub use crate::threads::{Temporary, WrittenBack, closure_step, lane_number};
+    pub use crate::threads::{StaysInPlace, Temporary, WrittenBack, closure_step, lane_number};
 
     /// The built-ins, for a body that doesn't import them.
     pub mod builtins {

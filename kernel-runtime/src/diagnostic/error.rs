@@ -9,6 +9,7 @@ use super::{Finding, FindingKind};
 /// `Display` and `Debug` both read like a diagnostic of rustc, so `?` in `main` and `unwrap()`
 /// show the same thing.
 #[derive(Clone)]
+#[non_exhaustive]
 pub struct Error {
     /// Never empty.
     findings: Box<[Finding]>,

@@ -12,6 +12,7 @@ use super::{FindingKind, Location, Site, ThreadId};
 ///
 /// `Display` and `Debug` both read like a diagnostic of rustc.
 #[derive(Clone)]
+#[non_exhaustive]
 pub struct Finding(Box<Content>);
 
 impl Finding {

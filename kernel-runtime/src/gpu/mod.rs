@@ -76,7 +76,8 @@ impl Gpu {
     ///
     /// A kernel is exported as [`cuda_source`](crate::Kernel::cuda_source) is, with checks on its
     /// indices, and compiled by NVRTC once for each shape of block. Of the settings only
-    /// [`profiled`](Self::profiled) matters, and it takes a launch back to [`Engine::Threads`].
+    /// [`timeout`](Self::timeout) and [`profiled`](Self::profiled) matter, and the latter takes a
+    /// launch back to [`Engine::Threads`].
     ///
     /// Without a driver, NVRTC or that device, this fails with [`FindingKind::Cuda`].
     ///

@@ -7,9 +7,11 @@ use crate::cuda::HostBytes;
 use crate::memory::{Data, DeviceCopy, ReadArg, Region, WriteArg};
 
 /// A kernel's parameter of type `&T`, in [`Kernel::Params`](crate::Kernel::Params).
+#[non_exhaustive]
 pub struct Ref<T: ?Sized>(PhantomData<T>);
 
 /// A kernel's parameter of type `&mut T`, in [`Kernel::Params`](crate::Kernel::Params).
+#[non_exhaustive]
 pub struct Mut<T: ?Sized>(PhantomData<T>);
 
 /// One parameter: a value, a [`Ref`] or a [`Mut`].
