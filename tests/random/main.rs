@@ -3,7 +3,7 @@
 //! The build script, in `generator/`, writes them. For another or a larger batch:
 //!
 //! ```text
-//! RANDOM_SEED=1000 RANDOM_KERNELS=200 cargo test --test random -- --nocapture
+//! RANDOM_SEED=1000 RANDOM_KERNELS=200 RANDOM_STATEMENTS=8 cargo test --test random -- --nocapture
 //! ```
 
 #![forbid(unsafe_code)]

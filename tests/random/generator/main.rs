@@ -1,6 +1,7 @@
 //! The build script, which writes the kernels that `tests/random/main.rs` compiles and runs.
 //!
-//! Kernel `k17` depends on the seed 17 alone, so `RANDOM_SEED=17 RANDOM_KERNELS=1` repeats it.
+//! Kernel `k17` depends on its size and the seed 17 alone, so `RANDOM_SEED=17 RANDOM_KERNELS=1`
+//! repeats it.
 
 mod expression;
 mod statement;
@@ -20,7 +21,11 @@ fn setting(name: &str, default: u64) -> u64 {
 fn main() {
     let (first, count) = (setting("RANDOM_SEED", 0), setting("RANDOM_KERNELS", 16));
     let seeds = (0..count).map(|number| first.wrapping_add(number));
-    let kernels: String = seeds.clone().map(writer::kernel).collect();
+    let statements = setting("RANDOM_STATEMENTS", 16) as usize;
+    let kernels: String = seeds
+        .clone()
+        .map(|seed| writer::kernel(seed, statements))
+        .collect();
     let cases: String = seeds.map(|seed| format!("case!(k{seed}), ")).collect();
     let path = Path::new(&env::var_os("OUT_DIR").unwrap()).join("random_kernels.rs");
     let source = format!("{kernels}pub const CASES: &[Case] = &[{cases}];\n");

@@ -95,7 +95,7 @@ let id = blockIdx.x * threads + t;
 ";
 
 /// The kernel `k{seed}`, and perhaps a device function for it.
-pub fn kernel(seed: u64) -> String {
+pub fn kernel(seed: u64, statements: usize) -> String {
     let mut writer = Writer {
         rng: Rng::with_seed(seed),
         budget: 0,
@@ -109,7 +109,7 @@ pub fn kernel(seed: u64) -> String {
     } else {
         String::new()
     };
-    (writer.in_kernel, writer.budget) = (true, 16);
+    (writer.in_kernel, writer.budget) = (true, statements);
     let mut scope = scope(true);
     writer.is_cooperative = writer.one_in(8);
     let options = if writer.is_cooperative {
