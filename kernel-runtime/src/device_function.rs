@@ -83,6 +83,12 @@ impl<R, S> LanesBody for Recursive<'_, R, S> {
 }
 
 impl<B: ThreadsBody> DeviceCall<B> {
+    /// Passes the call on: the function hands over the parts of a tuple by itself.
+    #[inline(always)]
+    pub fn split<Parts>(self, packed: Device<B>, _: impl FnOnce(B::Output) -> Parts) -> Device<B> {
+        packed
+    }
+
     /// The call's value, where the lanes form wants only its type.
     pub fn value(self, _: Device<B>) -> B::Output {
         unreachable!("the survey keeps a kernel that would get here on threads")

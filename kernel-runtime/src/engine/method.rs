@@ -50,10 +50,14 @@ impl<B: Summary> CallKind for DeviceCall<B> {
 #[derive(Debug)]
 pub struct OnElement<K>(pub CallSlot<K>);
 
-impl<K: CallKind> Summary for OnElement<K> {
-    #[inline(always)]
+impl<K: CallKind> Summary for OnElement<K>
+where
+    CallSlot<K>: Summary,
+{
     fn add_to(survey: &mut Survey) {
-        if matches!(K::RECEIVING, Receiving::Live) {
+        let mut callee = Survey::default();
+        CallSlot::<K>::add_to(&mut callee);
+        if matches!(K::RECEIVING, Receiving::Live) || callee.changes_a_receiver {
             survey.refuse_lanes(WhyNot {
                 location: None,
                 reason: "it calls a device method on an element that may change during the call",

@@ -22,6 +22,8 @@ pub struct Survey {
     locals: Locals,
     pub(crate) means: Means,
     why_not_lanes: Option<WhyNot>,
+    /// Some method takes `&mut self`, which lanes give back only to a variable.
+    pub(crate) changes_a_receiver: bool,
     lanes_withheld: bool,
     wide_vectors_withheld: bool,
     functions_seen: Vec<(&'static str, u64)>,

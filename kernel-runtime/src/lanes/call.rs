@@ -6,14 +6,12 @@
 
 use super::callee::{Entry, LanesBody, Varying};
 use super::context::Context;
-use super::erased::Erased;
 use super::gang::Gang;
 use super::levels::Level;
 use super::masks::Masks;
 use super::places::for_lanes;
+use super::results::{AllResults, Results};
 use super::seats::Seat;
-use super::slot::{Proof, Slot};
-use super::value::Lanes;
 use crate::diagnostic::Spot;
 use crate::engine::{CallSlot, Device, DeviceCall, PlainCall};
 
@@ -35,47 +33,6 @@ impl<B: LanesBody> Callee for DeviceCall<B> {
     const MEETS: bool = B::MEETS;
 }
 
-/// Where a call's values go, a thread at a time.
-pub trait Results<A> {
-    /// Takes one thread's.
-    fn put(&mut self, seat: Seat, value: A);
-}
-
-/// The same for a device function.
-pub trait AllResults {
-    /// The room for them.
-    fn erased(&mut self) -> Option<Erased<&mut ()>>;
-}
-
-/// Drops them.
-impl<A> Results<A> for () {
-    #[inline(always)]
-    fn put(&mut self, _: Seat, _: A) {}
-}
-
-impl AllResults for () {
-    #[inline(always)]
-    fn erased(&mut self) -> Option<Erased<&mut ()>> {
-        None
-    }
-}
-
-impl<A, T, P: Proof<T> + Proof<A>, const NEED: u8> Results<A>
-    for (Slot<T, P, NEED>, &mut [Lanes<T, P>])
-{
-    #[inline(always)]
-    fn put(&mut self, seat: Seat, value: A) {
-        seat.set(self.1, self.0.own(value));
-    }
-}
-
-impl<T, P: Proof<T>, const NEED: u8> AllResults for (Slot<T, P, NEED>, &mut [Lanes<T, P>]) {
-    #[inline(always)]
-    fn erased(&mut self) -> Option<Erased<&mut ()>> {
-        Some(Erased::of_mut(self.1))
-    }
-}
-
 /// One call, on its way through the threads that make it.
 pub struct Call<'c, S: Level, R> {
     /// The thread that makes it now. Within a phase the gang is number 0, as there is no other.
@@ -83,6 +40,7 @@ pub struct Call<'c, S: Level, R> {
     gang: Gang<'c, S>,
     active: Masks<'c>,
     varying: Varying<'c>,
+    /// Where its values go, and where a method's receiver goes back to.
     results: R,
     by_lane: bool,
 }
@@ -118,6 +76,19 @@ impl<'c, S: Level, R> Call<'c, S, R> {
                 #[inline(always)]
                 |lane| self.make(lane, spot, written),
             );
+        }
+    }
+}
+
+impl<S: Level, V, W> Call<'_, S, (V, W)> {
+    /// Keeps the receiver as a plain method has left it. A device method hands it back by itself.
+    #[inline(always)]
+    pub fn hand_back<K: Callee, T>(&mut self, _: CallSlot<K>, receiver: T)
+    where
+        W: Results<T>,
+    {
+        if !K::IS_DEVICE {
+            self.results.1.put(self.seat, receiver);
         }
     }
 }
@@ -189,31 +160,38 @@ impl PlainCall {
         result
     }
 
+    /// The result as the tuple that a pattern takes it for.
+    #[inline(always)]
+    pub fn split<T, Parts>(self, result: T, pattern: impl FnOnce(T) -> Parts) -> Parts {
+        pattern(result)
+    }
+
     /// Keeps the thread's result.
     #[inline(always)]
-    pub fn deliver<T, S: Level, R: Results<T>>(
+    pub fn deliver<T, S: Level, V: Results<T>, W>(
         self,
         result: T,
-        call: &mut Call<'_, S, R>,
+        call: &mut Call<'_, S, (V, W)>,
         _: &'static Spot,
     ) {
-        call.results.put(call.seat, result);
+        call.results.0.put(call.seat, result);
     }
 }
 
 impl<B: LanesBody> DeviceCall<B> {
     /// Runs the function for every thread that this call serves.
     #[inline(always)]
-    pub fn deliver<S: Level, R: AllResults>(
+    pub fn deliver<S: Level, V: AllResults, W: AllResults>(
         self,
         packed: Device<B>,
-        call: &mut Call<'_, S, R>,
+        call: &mut Call<'_, S, (V, W)>,
         spot: &'static Spot,
     ) {
         let entry = Entry {
             active: call.active,
             varying: call.varying,
-            results: call.results.erased(),
+            results: call.results.0.rooms(),
+            receiver: call.results.1.rooms()[0].take(),
             gang: call.seat.gang,
             blends: call.by_lane,
         };

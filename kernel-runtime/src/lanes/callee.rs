@@ -14,6 +14,7 @@ use super::erased::Erased;
 use super::gang::Gang;
 use super::levels::{Level, Usual, Wide};
 use super::masks::Masks;
+use super::results::Rooms;
 use super::slot::{Proof, Slot};
 use super::store::Store;
 use super::value::Lanes;
@@ -27,8 +28,10 @@ pub struct Entry<'e> {
     pub active: Masks<'e>,
     pub(super) varying: Varying<'e>,
     /// Where its values go, if the caller wants them.
-    pub(super) results: Option<Erased<&'e mut ()>>,
-    /// Which of the gangs in those two calls a gang form.
+    pub(super) results: Rooms<'e>,
+    /// Where `self` goes back to, if it is a variable of the caller's.
+    pub(super) receiver: Option<Erased<&'e mut ()>>,
+    /// Which of the gangs in those calls a gang form.
     pub(super) gang: usize,
     /// Whether the idle lanes of `results` hold the values of earlier calls.
     pub(super) blends: bool,
@@ -66,24 +69,51 @@ impl Entry<'_> {
         store
     }
 
-    /// Hands over a gang form's values.
+    /// Hands over one part of a gang form's result.
     #[inline(always)]
-    pub fn give_back<S: Simd, T, P: Proof<T>>(&mut self, gang: Gang<'_, S>, values: &Lanes<T, P>) {
-        if let Some(results) = self.results.take() {
-            let results = &mut results.recover_mut::<T, P>()[self.gang];
+    pub fn give_back<S: Simd, T, P: Proof<T>>(
+        &mut self,
+        part: usize,
+        gang: Gang<'_, S>,
+        values: &Lanes<T, P>,
+    ) {
+        let room = self.results[part].take();
+        self.fill(room, gang, values);
+    }
+
+    /// The same for its `&mut self`.
+    #[inline(always)]
+    pub fn give_self_back<S: Simd, T, P: Proof<T>>(
+        &mut self,
+        gang: Gang<'_, S>,
+        values: &Lanes<T, P>,
+    ) {
+        let room = self.receiver.take();
+        self.fill(room, gang, values);
+    }
+
+    #[inline(always)]
+    fn fill<S: Simd, T, P: Proof<T>>(
+        &self,
+        room: Option<Erased<&mut ()>>,
+        gang: Gang<'_, S>,
+        values: &Lanes<T, P>,
+    ) {
+        if let Some(room) = room {
+            let room = &mut room.recover_mut::<T, P>()[self.gang];
             if self.blends {
-                gang.assign(results, values);
+                gang.assign(room, values);
             } else {
-                results.replace(values);
+                room.replace(values);
             }
         }
     }
 
-    /// Hands over a block form's values.
+    /// Hands over one part of a block form's result.
     #[inline(always)]
-    pub fn give_back_all<T, P: Proof<T>>(&mut self, values: &[Lanes<T, P>]) {
-        if let Some(results) = self.results.take() {
-            copy(values, results.recover_mut());
+    pub fn give_back_all<T, P: Proof<T>>(&mut self, part: usize, values: &[Lanes<T, P>]) {
+        if let Some(room) = self.results[part].take() {
+            copy(values, room.recover_mut());
         }
     }
 }

@@ -12,6 +12,8 @@ pub trait Notes {
     const GENERATED: bool;
     /// False if it was generated without AVX-512.
     const EVERY_LEVEL: bool;
+    /// Whether it is a method that takes `&mut self`.
+    const CHANGES_SELF: bool;
     /// The construct that lanes can't express, and what is wrong with it.
     const REFUSAL: Option<(&'static Spot, &'static str)>;
     /// The statement that each slot belongs to.
@@ -24,6 +26,7 @@ pub struct Eligibility<M, N>(pub M, pub N);
 impl<M: Notes, N: Needs> Summary for Eligibility<M, N> {
     #[inline]
     fn add_to(survey: &mut Survey) {
+        survey.changes_a_receiver |= M::CHANGES_SELF;
         if let Some((spot, reason)) = M::REFUSAL {
             survey.refuse_lanes(WhyNot {
                 location: Some(&spot.location),

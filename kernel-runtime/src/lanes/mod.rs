@@ -34,6 +34,7 @@ mod parts;
 mod places;
 mod prefetch;
 mod ramp;
+mod results;
 mod scattered;
 mod seats;
 mod shuffle;

@@ -59,7 +59,6 @@ kept_as_option! {
 pub struct Store<'b, X: Keep>(pub(super) &'b mut [X::Kept]);
 
 #[inline(never)]
-#[expect(clippy::mut_from_ref, reason = "an arena hands out new memory")]
 fn blanks<X: Keep>(arena: &Bump, gangs: usize) -> &mut [X::Kept] {
     arena.alloc_slice_fill_with(gangs, |_| X::blank())
 }

@@ -16,6 +16,16 @@ impl Random {
     }
 
     #[device]
+    fn two(&mut self) -> (u32, bool) {
+        let first = self.next();
+        if first % 2 == 0 {
+            return (first, false);
+        }
+        *self = Self(self.0 ^ first);
+        (self.low(), true)
+    }
+
+    #[device]
     fn low(&self) -> u32 {
         self.0 & 7
     }
@@ -76,6 +86,41 @@ fn a_panic_in_a_callee_names_its_line() {
     let error = fails_on_both(|| launch!(steps<<<1, 32>>>(&input, &mut [0; 32])));
     let comment = mark(include_str!("calls.rs"), lines(&error)[0]);
     assert_eq!((error.kind(), comment), (FindingKind::Panic, "overflows"));
+}
+
+fn halves(x: u32) -> (u32, u32) {
+    (x / 2, x % 2)
+}
+
+#[device]
+fn with_neighbour(x: u32) -> (u32, u32) {
+    (x, __shfl_xor_sync(FULL_MASK, x, 1))
+}
+
+#[kernel]
+fn tuples(out: &mut [[u32; 4]]) {
+    let t = threadIdx.x;
+    let (mut random, mut x) = (Random(t as u32 * 999), t as u32);
+    for _ in 0..t % 3 {
+        let (draw, stirred) = random.two();
+        (x, _) = halves(x + draw + u32::from(stirred));
+    }
+    let (own, other): (u32, u32) = with_neighbour(x);
+    out[t] = [own, other, random.0, 0];
+}
+
+#[kernel]
+fn on_elements(states: &mut [Random]) {
+    let (_, _) = states[threadIdx.x].two();
+}
+
+#[test]
+fn tuples_come_back_and_so_does_a_changed_receiver() {
+    for threads in [38, 48] {
+        let out = on_lanes([[0; 4]; 48], |out| launch!(tuples<<<1, threads>>>(out)));
+        assert_eq!((out[3], out[2][1]), ([3, out[2][0], 2997, 0], 3));
+    }
+    assert!(on_elements.why_not_lanes().is_some());
 }
 
 #[device]

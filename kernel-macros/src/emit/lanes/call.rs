@@ -3,8 +3,8 @@
 use proc_macro2::TokenStream;
 use syn::{Expr, ExprCall, ExprMethodCall, GenericArgument};
 
+use super::argument::{Argument, Lending};
 use super::expression::Computed;
-use super::invocation::{Argument, Lending};
 use super::local::{Place, Root};
 use super::value::{Data, Pointer, Shape, Value};
 use super::{Lowered, Lowering, refuse};

@@ -38,9 +38,7 @@ impl Lowering<'_> {
                     ..Data::new(Shape::Block, it.lit.to_token_stream())
                 }))
             }
-            Expr::Path(it) if matches!(self.binding(it), Some(Binding::Borrowed(_))) => {
-                refuse(it, "`self` is used as a reference")
-            }
+            it if self.borrowed_self(it).is_some() => refuse(it, "`self` is used as a reference"),
             place @ (Expr::Path(_)
             | Expr::Index(_)
             | Expr::Field(_)
@@ -61,6 +59,9 @@ impl Lowering<'_> {
                 Ok(Value::Data(self.binary(it.op, left, right)))
             }
             Expr::Assign(it) => {
+                if let Expr::Tuple(targets) = unwrapped(&it.left) {
+                    self.expect_tuple(&it.right, targets.elems.len());
+                }
                 let value = self.expr(&it.right, true)?;
                 let value = if has_effects(&it.left) {
                     self.frozen_value(value)

@@ -8,6 +8,7 @@ use quote::ToTokens;
 use syn::Ident;
 
 use super::flags::{Effort, FLAGS};
+use super::function::{Borrow, borrow_of_self};
 use super::{Closure, Lowered, Refusal, Slot, Strategy, lower, output};
 use crate::emit::nested_pairs;
 use crate::emit::spots::Spots;
@@ -65,11 +66,13 @@ pub(in crate::emit) fn form(function: &Function, rt: &Runtime, spots: &mut Spots
     let explained = closures.last().map_or(&[][..], |closure| &closure.slots);
     let places = explained.iter().map(|slot| spots.at(slot.statement, ""));
     let (generated, every_level) = (!closures.is_empty(), FLAGS.effort == Effort::EveryLevel);
+    let changes_self = borrow_of_self(function) == Some(Borrow::Mutable);
     preamble.extend(code! {
         struct __LanesNotes;
         impl #rt::lanes::Notes for __LanesNotes {
             const GENERATED: bool = #generated;
             const EVERY_LEVEL: bool = #every_level;
+            const CHANGES_SELF: bool = #changes_self;
             const REFUSAL: ::core::option::Option<(&'static #rt::Spot, &'static str)> = #refusal;
             const SLOTS: &'static [&'static #rt::Spot] = &[#(#places),*];
         }

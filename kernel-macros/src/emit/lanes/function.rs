@@ -2,15 +2,32 @@
 
 use proc_macro2::TokenStream;
 use quote::ToTokens;
-use syn::{Ident, Pat, ReceiverKind, ReturnType};
+use syn::{Expr, Ident, Pat, ReceiverKind, ReturnType};
 
 use super::facts::{Finding, Key};
 use super::frames::{Exit, label};
 use super::value::{Data, Pointer, Shape, Spread, Value};
-use super::variable::Binding;
+use super::variable::{Binding, Variable};
 use super::{Closure, Lowered, Lowering, Strategy, generated, refuse};
 use crate::analysis::known;
-use crate::syntax::{Param, ParamKind, Role, mentions};
+use crate::syntax::{Function, Param, ParamKind, Role, as_name, mentions};
+
+/// A longer tuple can't be a call's result.
+pub(super) const MOST_PARTS: usize = 4;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Borrow {
+    Shared,
+    Mutable,
+}
+
+pub(super) fn borrow_of_self(function: &Function) -> Option<Borrow> {
+    match function.receiver.as_ref()?.kind {
+        ReceiverKind::Reference(_, _, None) => Some(Borrow::Shared),
+        ReceiverKind::Reference(_, _, Some(_)) => Some(Borrow::Mutable),
+        _ => None,
+    }
+}
 
 impl Lowering<'_> {
     /// A kernel's closure runs block after block, and a device function's makes one call.
@@ -64,7 +81,7 @@ impl Lowering<'_> {
     fn body(&mut self) -> Lowered<()> {
         let function = self.function;
         let first = usize::from(function.receiver.is_some());
-        self.receiver()?;
+        let lent_self = self.receiver()?;
         for (position, param) in (first..).zip(&function.params) {
             self.parameter(param, position)?;
         }
@@ -81,46 +98,60 @@ impl Lowering<'_> {
             }
             Ok(value)
         })?;
-        if output.is_some() && !matches!(result, Value::Never) {
-            let result = self.data(result, &function.output)?;
+        let parts = match result {
+            Value::Tuple(parts) if parts.len() <= MOST_PARTS => parts,
+            Value::Never | Value::Unit => Vec::new(),
+            whole => vec![whole],
+        };
+        for (number, part) in parts.into_iter().enumerate() {
+            let part = self.data(part, &function.output)?;
             let statement = if self.strategy == Strategy::OneGang {
-                let lanes = self.lanes(&result);
-                code!(entry.give_back(gang, &#lanes);)
+                let lanes = self.lanes(&part);
+                code!(entry.give_back(#number, gang, &#lanes);)
             } else {
-                let store = self.keep(&result);
-                code!(entry.give_back_all(#store.all());)
+                let store = self.keep(&part);
+                code!(entry.give_back_all(#number, #store.all());)
             };
             self.between_phases(statement);
+        }
+        // A variable is lent only within a phase.
+        if let (Some(variable), Strategy::OneGang) = (lent_self, self.strategy) {
+            let value = self.read(variable);
+            let value = self.data(value, &function.name)?;
+            let lanes = self.lanes(&value);
+            self.emit(Shape::Gang, code!(entry.give_self_back(gang, &#lanes);));
         }
         Ok(())
     }
 
-    fn receiver(&mut self) -> Lowered<()> {
+    /// Binds `self` to a copy of the receiver, and returns its variable if that must go back.
+    fn receiver(&mut self) -> Lowered<Option<Variable>> {
         let Some(receiver) = &self.function.receiver else {
-            return Ok(());
+            return Ok(None);
         };
-        let slot = self.slot("LANES");
-        let (packed, borrowed) = match &receiver.kind {
-            ReceiverKind::Value => (code!(arguments.0), false),
-            ReceiverKind::Reference(_, _, None) => (code!(#slot.copied(arguments.0)), true),
-            _ => {
-                return refuse(
-                    receiver,
-                    "a device method that takes `&mut self` runs on threads",
-                );
-            }
+        let (slot, borrow) = (self.slot("LANES"), borrow_of_self(self.function));
+        let packed = match (&receiver.kind, borrow) {
+            (ReceiverKind::Value, _) => code!(arguments.0),
+            (_, Some(_)) => code!(#slot.copied(&*arguments.0)),
+            _ => return refuse(receiver, "`self` has a type written out"),
         };
         let value = self.varying_argument(&slot, 0, &packed, false);
-        let binding = match receiver.mutability {
-            _ if borrowed => Binding::Borrowed(value),
-            Some(_) => {
-                Binding::Variable(self.declare(Key::of(receiver), Some(value), None, receiver)?)
-            }
-            None => Binding::Fixed(value),
-        };
-        self.scopes
-            .declare(&Ident::from(receiver.self_token), binding);
-        Ok(())
+        let (name, is_lent) = (
+            Ident::from(receiver.self_token),
+            borrow == Some(Borrow::Mutable),
+        );
+        if !is_lent && receiver.mutability.is_none() {
+            self.scopes.declare(&name, Binding::Fixed(value));
+            return Ok(None);
+        }
+        let variable = self.declare(Key::of(receiver), Some(value), None, receiver)?;
+        self.scopes.declare(&name, Binding::Variable(variable));
+        Ok(is_lent.then_some(variable))
+    }
+
+    /// How the receiver is borrowed, if the expression is a `self` that is a reference.
+    pub(super) fn borrowed_self(&self, expr: &Expr) -> Option<Borrow> {
+        borrow_of_self(self.function).filter(|_| as_name(expr).is_some_and(|name| name == "self"))
     }
 
     fn parameter(&mut self, param: &Param, position: usize) -> Lowered<()> {

@@ -2,52 +2,16 @@
 
 use proc_macro2::TokenStream;
 use quote::ToTokens;
-use syn::Expr;
+use syn::{Expr, Ident};
 
-use super::expression::has_effects;
+use super::argument::{Argument, Lending};
 use super::facts::{Choice, Finding, Key};
 use super::frames::Kind;
+use super::function::MOST_PARTS;
 use super::local::{Place, Root};
-use super::value::{Data, Pointer, Shape, Spread, Value};
-use super::{Lowered, Lowering, Strategy, refuse};
-use crate::syntax::{Extent, as_name, unwrapped};
-
-pub(super) enum Argument {
-    Data(Data),
-    Pointer(Pointer),
-    /// `&value`.
-    Borrowed(Data),
-    /// A place of which each thread lends a copy, and then takes the copy back.
-    Lent(Place, Lending),
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Lending {
-    /// `&mut place`.
-    Reference,
-    /// `place.method()`, which may take `&mut self`.
-    Receiver,
-}
-
-impl Argument {
-    /// Whether a device function can't be run for a whole gang with one thread's.
-    fn is_each_threads_own(&self) -> bool {
-        match self {
-            Self::Borrowed(data) => !data.shape.is_uniform(),
-            Self::Lent(_, lending) => *lending == Lending::Reference,
-            Self::Data(_) | Self::Pointer(_) => false,
-        }
-    }
-
-    fn can_stand_between_phases(&self) -> bool {
-        match self {
-            Self::Data(_) => true,
-            Self::Pointer(pointer) => pointer.spread == Spread::Block,
-            Self::Borrowed(data) => data.shape == Shape::Block,
-            Self::Lent(..) => false,
-        }
-    }
-}
+use super::value::{Data, Shape, Spread, Value};
+use super::{Lowered, Lowering, Strategy, generated, refuse};
+use crate::syntax::{Extent, unwrapped};
 
 /// The call as the runtime makes it for the thread in `call.seat`.
 #[derive(Default)]
@@ -55,6 +19,10 @@ struct Invocation {
     arguments: Vec<TokenStream>,
     /// For each, its value in every thread, if those differ.
     varying: Vec<Option<TokenStream>>,
+    /// For each part of the result that is wanted, its slot and the lanes that take it.
+    rooms: Vec<(Ident, TokenStream)>,
+    /// The room for a receiver that goes back to a variable.
+    receiver: Option<TokenStream>,
     before: TokenStream,
     after: TokenStream,
 }
@@ -91,42 +59,10 @@ impl Lowering<'_> {
         Ok(result.map_or(Value::Unit, |result| self.read(result)))
     }
 
-    pub(super) fn arguments<'e>(
-        &mut self,
-        exprs: impl IntoIterator<Item = &'e Expr>,
-    ) -> Lowered<Vec<Argument>> {
-        let exprs: Vec<_> = exprs.into_iter().collect();
-        let mut arguments = Vec::new();
-        for (number, expr) in exprs.iter().enumerate() {
-            let changes_later = exprs[number + 1..].iter().any(|later| has_effects(later));
-            arguments.push(match self.argument(expr)? {
-                Argument::Data(data) if changes_later => Argument::Data(self.frozen(data)),
-                Argument::Pointer(pointer) => Argument::Pointer(self.frozen_pointer(pointer)),
-                other => other,
-            });
-        }
-        Ok(arguments)
-    }
-
-    fn argument(&mut self, expr: &Expr) -> Lowered<Argument> {
-        let Expr::Reference(it) = unwrapped(expr) else {
-            return match self.expr(expr, true)? {
-                Value::Pointer(pointer) => Ok(Argument::Pointer(pointer)),
-                other => self.data(other, expr).map(Argument::Data),
-            };
-        };
-        match self.base(&it.expr)? {
-            // The name is a reference already.
-            Place::Memory(pointer) if pointer.real && as_name(&it.expr).is_some() => {
-                let data = Data::new(pointer.level(), pointer.code);
-                Ok(Argument::Borrowed(data))
-            }
-            Place::Memory(pointer) => Ok(Argument::Pointer(pointer)),
-            place if it.mutability.is_some() => Ok(Argument::Lent(place, Lending::Reference)),
-            place => {
-                let value = self.read_place(place, &it.expr)?;
-                self.data(value, expr).map(Argument::Borrowed)
-            }
+    /// Notes that a pattern takes `expr` apart, which matters if it is a call.
+    pub(super) fn expect_tuple(&mut self, expr: &Expr, parts: usize) {
+        if (2..=MOST_PARTS).contains(&parts) {
+            self.tuples.insert(Key::of(unwrapped(expr)), parts);
         }
     }
 
@@ -146,11 +82,16 @@ impl Lowering<'_> {
         }
         let may_stand_between = self.scalar_lane().is_none()
             && arguments.iter().all(Argument::can_stand_between_phases);
+        let parts = self
+            .tuples
+            .get(&Key::of(call))
+            .copied()
+            .unwrap_or(wanted.into());
         if may_stand_between && self.is_better_between_phases() {
-            return Ok(self.between_phases_call(call, arguments, wanted, written));
+            return Ok(self.between_phases_call(call, arguments, parts, written));
         }
         self.hopes |= may_stand_between;
-        self.in_phase_call(call, arguments, wanted, written)
+        self.in_phase_call(call, arguments, parts, written)
     }
 
     /// A call at the top of a body costs little there, and is the likeliest to hold a meeting.
@@ -178,7 +119,7 @@ impl Lowering<'_> {
         &mut self,
         call: &Expr,
         arguments: Vec<Argument>,
-        wanted: bool,
+        parts: usize,
         written: Written<'_>,
     ) -> Value {
         self.lift_all();
@@ -192,28 +133,29 @@ impl Lowering<'_> {
                         Some(code!(#store.all())),
                     );
                 }
-                uniform => invocation.pass(uniform_argument(uniform), None),
+                uniform => invocation.pass(uniform.into_uniform(), None),
             }
         }
-        let output = wanted.then(|| (self.slot("LANES"), self.new_store()));
-        let results = output
-            .as_ref()
-            .map(|(slot, store)| (slot, code!(#store.all_mut())));
-        let operands = self.call_operands(call, invocation, results, &code!(callee), written);
+        let stores: Vec<_> = (0..parts).map(|_| self.new_store()).collect();
+        for store in &stores {
+            invocation
+                .rooms
+                .push((self.slot("LANES"), code!(#store.all_mut())));
+        }
+        let operands = self.call_operands(call, invocation, &code!(callee), written);
         let (rt, masks) = (self.rt, self.masks());
         let statement =
             code!({ let callee = #rt::CallSlot::OPEN; context.call(#masks, #operands); });
         self.between_phases(self.vectorized(statement));
-        output.map_or(Value::Unit, |(_, store)| {
-            Value::Data(self.temporary(Shape::Lanes, &code!(#store.get(gang))))
-        })
+        let restored = |store| Value::Data(self.temporary(Shape::Lanes, &code!(#store.get(gang))));
+        result(stores.iter().map(restored).collect())
     }
 
     fn in_phase_call(
         &mut self,
         call: &Expr,
         arguments: Vec<Argument>,
-        wanted: bool,
+        parts: usize,
         written: Written<'_>,
     ) -> Lowered {
         let method = if arguments.iter().any(Argument::is_each_threads_own) {
@@ -223,6 +165,7 @@ impl Lowering<'_> {
         };
         let (mut invocation, mut lent, lane) =
             (Invocation::default(), Vec::new(), code!(call.seat.lane));
+        let callee = self.callee_slot().into_token_stream();
         let all = |lanes: &TokenStream| Some(code!(::core::slice::from_ref(&#lanes)));
         for argument in arguments {
             match argument {
@@ -243,38 +186,50 @@ impl Lowering<'_> {
                     invocation
                         .before
                         .extend(code!(let mut #own = #lanes.lane(#lane);));
-                    invocation
-                        .after
-                        .extend(code!(#copies.set_lane(#lane, #own);));
                     match lending {
-                        Lending::Reference => invocation.pass(code!(&mut #own), None),
-                        Lending::Receiver => invocation.pass(code!(#own), all(&lanes)),
+                        Lending::Reference => {
+                            invocation.pass(code!(&mut #own), None);
+                            invocation
+                                .after
+                                .extend(code!(#copies.set_lane(#lane, #own);));
+                        }
+                        Lending::Receiver => {
+                            let slot = self.slot("LANES");
+                            invocation.pass(code!(#own), all(&lanes));
+                            invocation.receiver =
+                                Some(code!(#slot.room(::core::slice::from_mut(&mut #copies))));
+                            invocation
+                                .after
+                                .extend(code!(call.hand_back(#callee, #own);));
+                        }
                     }
                     let primitive = old.primitive;
                     lent.push((place, Data { primitive, ..new }));
                 }
-                uniform => invocation.pass(uniform_argument(uniform), None),
+                uniform => invocation.pass(uniform.into_uniform(), None),
             }
         }
-        let output = wanted.then(|| {
+        let mut values = Vec::new();
+        for _ in 0..parts {
             let slot = self.slot("LANES");
-            let values = self.temporary(Shape::Lanes, &code!(#slot.lanes_later()));
-            (slot, values)
-        });
-        let results = output
-            .as_ref()
-            .map(|(slot, Data { code, .. })| (slot, code!(::core::slice::from_mut(&mut #code))));
-        let (gang, callee) = (self.gang(), self.callee_slot().into_token_stream());
-        let operands = self.call_operands(call, invocation, results, &callee, written);
+            let part = self.temporary(Shape::Lanes, &code!(#slot.lanes_later()));
+            let lanes = &part.code;
+            invocation
+                .rooms
+                .push((slot, code!(::core::slice::from_mut(&mut #lanes))));
+            values.push(self.in_scalar_loop(Value::Data(part)));
+        }
+        let (gang, operands) = (
+            self.gang(),
+            self.call_operands(call, invocation, &callee, written),
+        );
         self.emit(Shape::Gang, code!(#gang.#method(#operands);));
         for (place, new) in lent {
             if matches!(place, Place::Local(Root::Variable(_), _)) {
                 self.write_place(place, self.in_scalar_loop(Value::Data(new)), call)?;
             }
         }
-        Ok(output.map_or(Value::Unit, |(_, values)| {
-            self.in_scalar_loop(Value::Data(values))
-        }))
+        Ok(result(values))
     }
 
     /// What each of the runtime's `call` functions takes.
@@ -282,7 +237,6 @@ impl Lowering<'_> {
         &mut self,
         call: &Expr,
         invocation: Invocation,
-        results: Option<(&syn::Ident, TokenStream)>,
         callee: &TokenStream,
         written: Written<'_>,
     ) -> TokenStream {
@@ -294,6 +248,8 @@ impl Lowering<'_> {
         let Invocation {
             arguments,
             varying,
+            rooms,
+            receiver,
             before,
             after,
         } = invocation;
@@ -305,16 +261,27 @@ impl Lowering<'_> {
             code!(#rt::Probe::of(&result).__kind_of_call()),
             written(&arguments),
         );
-        let (results, typing) = match results {
-            Some((slot, room)) => (code!((#slot, #room)), code!(#slot.is(#kind.value(result));)),
-            None => (code!(()), code!()),
+        // With one part the parentheses make no tuple, and with none `()` drops the value.
+        let (slots, rooms): (Vec<_>, Vec<_>) = rooms.into_iter().unzip();
+        let parts: Vec<_> = (0..slots.len())
+            .map(|part| generated("part", part))
+            .collect();
+        let (typed, delivered) = match parts.len() {
+            0 => (code!(), code!(result)),
+            1 => (code!(#(#slots.is(#kind.value(result));)*), code!(result)),
+            _ => (
+                code!(let (#(#parts),*) = #kind.value(result); #(#slots.is(#parts);)*),
+                code!(#kind.split(result, |(#(#parts),*)| (#(#parts),*))),
+            ),
         };
+        let receiver = receiver.unwrap_or_else(|| code!(()));
+        let results = code!(((#(#slots.room(#rooms)),*), #receiver));
         code!((#callee, #spot), &[#(#varying),*], #results, #[inline(always)] |call| {
             #before
             match #written {
                 result => {
-                    if false { #rt::never(); #callee.is(#kind); #typing }
-                    #kind.deliver(result, call, #site);
+                    if false { #rt::never(); #callee.is(#kind); #typed }
+                    #kind.deliver(#delivered, call, #site);
                 }
             };
             #after
@@ -322,13 +289,10 @@ impl Lowering<'_> {
     }
 }
 
-fn uniform_argument(argument: Argument) -> TokenStream {
-    match argument {
-        Argument::Data(Data { code, .. }) | Argument::Pointer(Pointer { code, .. }) => code,
-        Argument::Borrowed(data) => {
-            let place = data.place.unwrap_or(data.code);
-            code!(&#place)
-        }
-        Argument::Lent(..) => unreachable!("what is lent differs between threads"),
+fn result(mut parts: Vec<Value>) -> Value {
+    match parts.len() {
+        0 => Value::Unit,
+        1 => parts.remove(0),
+        _ => Value::Tuple(parts),
     }
 }

@@ -44,15 +44,18 @@ impl Lowering<'_> {
     pub(super) fn place(&mut self, expr: &Expr) -> Lowered<Place> {
         match unwrapped(expr) {
             Expr::Path(it) => Ok(match self.binding(it).cloned() {
-                Some(Binding::Fixed(value) | Binding::Borrowed(value)) => {
-                    Place::of(self.in_scalar_loop(value))
-                }
+                Some(Binding::Fixed(value)) => Place::of(self.in_scalar_loop(value)),
                 Some(Binding::Variable(variable)) => {
                     Place::Local(Root::Variable(variable), Vec::new())
                 }
                 Some(Binding::Shared(pointer)) => Place::Memory(pointer),
                 None => Place::of(Self::item(it)),
             }),
+            Expr::Unary(it)
+                if matches!(it.op, UnOp::Deref(_)) && self.borrowed_self(&it.expr).is_some() =>
+            {
+                self.place(&it.expr)
+            }
             Expr::Unary(it) if matches!(it.op, UnOp::Deref(_)) => {
                 match self.expr(&it.expr, true)? {
                     Value::Pointer(pointer) => Ok(Place::Memory(pointer)),

@@ -9,6 +9,7 @@ macro_rules! code {
     ($($tokens:tt)*) => { quote::quote_spanned!(proc_macro2::Span::mixed_site()=> $($tokens)*) };
 }
 
+mod argument;
 mod assertion;
 mod binding;
 mod branch;
@@ -35,7 +36,7 @@ mod statement;
 mod value;
 mod variable;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use proc_macro2::{Span, TokenStream};
 use quote::ToTokens;
@@ -55,6 +56,9 @@ use crate::syntax::{Extent, Function};
 
 /// Far more passes than any kernel has needed; past them it runs on threads.
 const MOST_PASSES: usize = 64;
+
+/// rustc's time grows with the square of a closure's slots, of which a line has about five.
+const MOST_SLOTS: usize = 2500;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Strategy {
@@ -128,6 +132,8 @@ struct Lowering<'a> {
     grid_sizes: HashSet<Ident>,
     /// The counter of the open loop that runs one lane at a time.
     scalar_counters: Vec<Ident>,
+    /// The calls whose results are taken apart, and into how many parts.
+    tuples: HashMap<Key, usize>,
     written: HashSet<Key>,
     /// The masked frames in which each variable has been assigned.
     assigned_in: Vec<(Key, Key)>,
@@ -165,6 +171,7 @@ fn lower(
             looked_ahead: HashSet::new(),
             grid_sizes: HashSet::new(),
             scalar_counters: Vec::new(),
+            tuples: HashMap::new(),
             written: HashSet::new(),
             assigned_in: Vec::new(),
             partial_meetings: Vec::new(),

@@ -1,11 +1,11 @@
 //! Blocks and their statements.
 
 use quote::ToTokens;
-use syn::{Attribute, Block, Local, Stmt};
+use syn::{Attribute, Block, Local, Pat, Stmt};
 
 use super::value::{Pointer, Spread, Value};
 use super::variable::Binding;
-use super::{Lowered, Lowering, refuse};
+use super::{Lowered, Lowering, MOST_SLOTS, refuse};
 use crate::syntax::shared::SharedDeclaration;
 use crate::syntax::{Extent, Role};
 
@@ -16,6 +16,12 @@ impl Lowering<'_> {
         let mut value = Value::Unit;
         for (number, statement) in block.stmts.iter().enumerate() {
             self.statement = self.facts.extent_of(statement);
+            if self.slots.len() > MOST_SLOTS {
+                return refuse(
+                    statement,
+                    "it is too long to compile in reasonable time; move parts into device functions",
+                );
+            }
             self.looked_ahead.clear();
             let is_tail =
                 number + 1 == block.stmts.len() && matches!(statement, Stmt::Expr(_, None));
@@ -49,7 +55,16 @@ impl Lowering<'_> {
         match &local.init {
             Some(init) if init.diverge.is_some() => refuse(local, "it uses `let`-`else`"),
             Some(init) => {
-                let value = self.expr(&init.expr, !matches!(local.pat, syn::Pat::Wild(_)))?;
+                let pattern = match &local.pat {
+                    Pat::Type(typed) => &typed.pat,
+                    pattern => pattern,
+                };
+                if let Pat::Tuple(parts) = pattern
+                    && !parts.elems.iter().any(|part| matches!(part, Pat::Rest(_)))
+                {
+                    self.expect_tuple(&init.expr, parts.elems.len());
+                }
+                let value = self.expr(&init.expr, !matches!(local.pat, Pat::Wild(_)))?;
                 self.bind(&local.pat, Some(value))
             }
             None => self.bind(&local.pat, None),

@@ -31,8 +31,6 @@ impl Variable {
 #[derive(Clone)]
 pub(super) enum Binding {
     Fixed(Value),
-    /// `self` in a method that takes `&self`.
-    Borrowed(Value),
     Variable(Variable),
     Shared(Pointer),
 }
