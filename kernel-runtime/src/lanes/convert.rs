@@ -15,6 +15,10 @@ const fn pair(from: u8, to: u8) -> u8 {
     from * 8 + to
 }
 
+const fn is_small<T, P: Proof<T>>() -> bool {
+    Facts::<T, P>::INTEGER && size_of::<T>() < 4
+}
+
 /// `values as R`, between integers.
 #[inline(always)]
 pub(super) fn integers<S: Simd, A, P: Proof<A>, R, Z: Proof<R>>(
@@ -50,6 +54,17 @@ impl<S: Simd> Gang<'_, S> {
     ) -> Lanes<R, Z> {
         if const { Facts::<A, P>::INTEGER && Facts::<R, Z>::INTEGER } {
             return integers(self.simd, values);
+        }
+        if const { is_small::<A, P>() && Facts::<R, Z>::KIND == F32 } {
+            let words = integers::<S, A, P, i32, Proven>(self.simd, values);
+            return f32x16::float_from(<I32<S>>::of(self.simd, &words)).lanes();
+        }
+        if const { Facts::<A, P>::KIND == F32 && is_small::<R, Z>() } {
+            let words = i32x16::truncate_from_precise(<F32<S>>::of(self.simd, values));
+            let count = 1 << (8 * size_of::<R>().min(2));
+            let least = if Facts::<R, Z>::SIGNED { -count / 2 } else { 0 };
+            let words = words.max(least).min(least + count - 1);
+            return integers::<S, i32, Proven, R, Z>(self.simd, &words.lanes());
         }
         if let Some(converted) = with_floats(self.simd, values) {
             return converted;

@@ -5,7 +5,7 @@ use super::block::Block;
 use super::masks::Masks;
 use super::slot::Proof;
 use super::value::Lanes;
-use crate::engine::warp::WARP;
+use crate::engine::warp::{WARP, lanes};
 
 /// A thread's gang and its lane there.
 #[derive(Clone, Copy, Debug, Default)]
@@ -49,6 +49,18 @@ impl Warp {
             seats: std::array::from_fn(|lane| seats.get(lane).copied().unwrap_or_default()),
             existing: u32::MAX >> (WARP - seats.len()),
             pair: is_pair.then_some(first),
+        }
+    }
+
+    /// Visits these lanes and their seats. A whole pair of gangs gets loops that vectorize.
+    #[inline(always)]
+    pub(super) fn visit(&self, present: u32, mut visit: impl FnMut(usize, Seat)) {
+        let (Some(first), u32::MAX) = (self.pair, present) else {
+            return lanes(present).for_each(|lane| visit(lane, self.seats[lane]));
+        };
+        for half in 0..2 {
+            let gang = first + half;
+            (0..WIDTH).for_each(|lane| visit(half * WIDTH + lane, Seat { gang, lane }));
         }
     }
 

@@ -4,6 +4,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::u32x16;
 
 use super::WIDTH;
+use super::block::Block;
 use super::context::Context;
 use super::masks::Masks;
 use super::moves::Moves;
@@ -16,36 +17,24 @@ use crate::diagnostic::Spot;
 use crate::engine::warp::{BadMask, Shuffle, WARP, lanes, poison};
 use crate::memory::DeviceCopy;
 
-/// One shuffle's operands, but for its values.
-#[derive(Clone, Copy)]
-struct Route<'a> {
-    shuffle: Shuffle,
-    argument: Operand<'a>,
-    width: Operand<'a>,
-}
+/// For each lane of a warp's two gangs, the lane that it reads.
+type Sources = [[u32; WIDTH]; 2];
 
-impl Route<'_> {
-    /// The lane that each lane of a whole warp reads, unless the width is bad or differs.
+#[inline(always)]
+fn sources(shuffle: Shuffle, arguments: [[u32; WIDTH]; 2], width: u32) -> Sources {
+    // Inlined for each kind, the loop has no branch and so vectorizes.
     #[inline(always)]
-    fn sources(self, first_gang: usize) -> Option<[[u32; WIDTH]; 2]> {
-        let Operand::Same(width) = self.width else {
-            return None;
-        };
-        let mut sources = [[0; WIDTH]; 2];
-        for (half, sources) in sources.iter_mut().enumerate() {
-            let arguments = match self.argument {
-                Operand::Same(argument) => [argument; WIDTH],
-                Operand::Each(arguments) => arguments[first_gang + half].rows(),
-            };
-            if !Shuffle::is_width(width) {
-                return None;
-            }
-            for lane in 0..WIDTH {
-                let own = (half * WIDTH + lane) as u32;
-                sources[lane] = self.shuffle.source(own, arguments[lane], width);
-            }
+    fn of(shuffle: Shuffle, mut arguments: [[u32; WIDTH]; 2], width: u32) -> Sources {
+        for (lane, argument) in (0..).zip(arguments.as_flattened_mut()) {
+            *argument = shuffle.source(lane, *argument, width);
         }
-        Some(sources)
+        arguments
+    }
+    match shuffle {
+        Shuffle::Indexed => of(Shuffle::Indexed, arguments, width),
+        Shuffle::Up => of(Shuffle::Up, arguments, width),
+        Shuffle::Down => of(Shuffle::Down, arguments, width),
+        Shuffle::Xor => of(Shuffle::Xor, arguments, width),
     }
 }
 
@@ -62,36 +51,114 @@ impl<T, P: Proof<T>> Lanes<T, P> {
     }
 }
 
-/// Shuffles a warp that is two full gangs in registers, if its values are made of words.
+/// Shuffles a warp that is two full gangs, in registers. The granule must have four bytes.
 #[inline(always)]
 fn shuffle_pair<S: Moves, T, P: Proof<T>>(
     simd: S,
-    route: Route<'_>,
-    first: usize,
+    sources: &Sources,
     values: &[Lanes<T, P>],
     results: &mut [Lanes<T, P>],
-) -> bool {
-    if const { !Facts::<T, P>::PLAIN || Facts::<T, P>::GRANULE != 4 } {
-        return false;
-    }
-    let Some(sources) = route.sources(first) else {
-        return false;
-    };
-    for (half, sources) in sources.into_iter().enumerate() {
-        let sources = u32x16::simd_from(simd, sources);
-        let low = values[first].permuted(simd, sources);
-        let high = values[first + 1].permuted(simd, sources);
+) {
+    for half in 0..2 {
+        let sources = u32x16::simd_from(simd, sources[half]);
+        let (low, high) = (
+            values[0].permuted(simd, sources),
+            values[1].permuted(simd, sources),
+        );
         let from_low = (sources & WIDTH as u32).simd_eq(0);
         for plane in 0..Lanes::<T, P>::PLANES {
             let (low, high) = (
                 U32::from_plane(simd, &low, plane),
                 U32::from_plane(simd, &high, plane),
             );
-            let words = from_low.select(low, high);
-            words.into_plane(&mut results[first + half], plane);
+            from_low
+                .select(low, high)
+                .into_plane(&mut results[half], plane);
         }
     }
-    true
+}
+
+/// One call, for the whole block.
+struct Exchange<'a, T, P> {
+    block: &'a Block<'a>,
+    shuffle: Shuffle,
+    active: Masks<'a>,
+    masks: Operand<'a>,
+    argument: Operand<'a>,
+    width: Operand<'a>,
+    values: &'a [Lanes<T, P>],
+    results: &'a mut [Lanes<T, P>],
+    spot: &'static Spot,
+}
+
+impl<T: DeviceCopy, P: Proof<T>> Exchange<'_, T, P> {
+    #[inline(always)]
+    fn run<S: Moves>(&mut self, simd: S) {
+        let block = self.block;
+        let (Operand::Same(width), true) = (
+            self.width,
+            const { Facts::<T, P>::PLAIN && Facts::<T, P>::GRANULE == 4 },
+        ) else {
+            return block
+                .warps()
+                .iter()
+                .for_each(|warp| self.lane_by_lane(warp));
+        };
+        let is_valid =
+            Shuffle::is_width(width) && block.whole_warps_meet(self.masks, Shuffle::SINCE);
+        let mut routes = [[0; WIDTH]; 2];
+        if let (Operand::Same(argument), true) = (self.argument, is_valid) {
+            routes = sources(self.shuffle, [[argument; WIDTH]; 2], width);
+        }
+        for warp in block.warps() {
+            match (warp.pair, warp.present(self.active)) {
+                (_, 0) => {}
+                (Some(first), u32::MAX) if is_valid => {
+                    if let Operand::Each(own) = self.argument {
+                        routes = sources(
+                            self.shuffle,
+                            [own[first].rows(), own[first + 1].rows()],
+                            width,
+                        );
+                    }
+                    shuffle_pair(
+                        simd,
+                        &routes,
+                        &self.values[first..],
+                        &mut self.results[first..],
+                    );
+                }
+                _ => self.lane_by_lane(warp),
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn lane_by_lane(&mut self, warp: &Warp) {
+        let (block, active, masks, spot) = (self.block, self.active, self.masks, self.spot);
+        block.meet(warp, active, masks, Shuffle::SINCE, spot, &mut |present| {
+            for lane in lanes(present) {
+                let seat = warp.seats[lane];
+                let width = self.width.of(seat);
+                if !Shuffle::is_width(width) {
+                    let caller = block.arrival(spot, warp.first_thread + lane);
+                    let resident = &block.resident;
+                    resident.invalid_mask(caller, masks.of(seat), BadMask::Width(width));
+                }
+                let source = self
+                    .shuffle
+                    .source(lane as u32, self.argument.of(seat), width)
+                    as usize
+                    % WARP;
+                let value = if present >> source & 1 != 0 {
+                    warp.seats[source].get(self.values)
+                } else {
+                    poison()
+                };
+                seat.set(self.results, value);
+            }
+        });
+    }
 }
 
 impl<S: Moves> Context<'_, S> {
@@ -107,37 +174,20 @@ impl<S: Moves> Context<'_, S> {
         spot: &'static Spot,
     ) {
         let (simd, block) = (self.simd, self.block);
-        let route = Route {
+        let mut exchange = Exchange {
+            block,
             shuffle,
+            active,
+            masks,
             argument,
             width,
+            values,
+            results,
+            spot,
         };
-        let mut complete = |warp: &Warp, present: u32| {
-            if let (Some(first), u32::MAX) = (warp.pair, present)
-                && simd.vectorize(
-                    #[inline(always)]
-                    || shuffle_pair(simd, route, first, values, results),
-                )
-            {
-                return;
-            }
-            for lane in lanes(present) {
-                let seat = warp.seats[lane];
-                let width = width.of(seat);
-                if !Shuffle::is_width(width) {
-                    let caller = block.arrival(spot, warp.first_thread + lane);
-                    let resident = &block.resident;
-                    resident.invalid_mask(caller, masks.of(seat), BadMask::Width(width));
-                }
-                let source = shuffle.source(lane as u32, argument.of(seat), width) as usize % WARP;
-                let value = if present >> source & 1 != 0 {
-                    warp.seats[source].get(values)
-                } else {
-                    poison()
-                };
-                seat.set(results, value);
-            }
-        };
-        block.meet(active, masks, Shuffle::SINCE, spot, &mut complete);
+        simd.vectorize(
+            #[inline(always)]
+            || exchange.run(simd),
+        );
     }
 }

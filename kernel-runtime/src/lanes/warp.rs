@@ -1,6 +1,6 @@
 //! Warp functions and counting barriers, which stand between phases as a barrier does.
 
-use super::block::Block;
+use super::block::{Block, rank};
 use super::debts::{Debt, Meeting};
 use super::masks::Masks;
 use super::seats::{Seat, Warp};
@@ -37,79 +37,88 @@ impl Operand<'_> {
 }
 
 impl Block<'_> {
-    /// Checks the masks, and calls `complete` for each set of lanes that meet.
+    /// Checks the masks, and calls `complete` for each set of the warp's lanes that meet.
     pub(super) fn meet(
         &self,
+        warp: &Warp,
         active: Masks<'_>,
         masks: Operand<'_>,
         since: (u32, u32),
         spot: &'static Spot,
-        complete: &mut dyn FnMut(&Warp, u32),
+        complete: &mut dyn FnMut(u32),
     ) {
-        for warp in self.warps() {
-            let all = warp.present(active);
-            let mut unmatched = all;
-            while let Some(leader) = lanes(unmatched).next() {
-                let (mask, caller) = (
-                    masks.of(warp.seats[leader]),
-                    self.arrival(spot, warp.first_thread + leader),
-                );
-                let present = match masks {
-                    Operand::Same(_) => unmatched,
-                    Operand::Each(_) => lanes(unmatched)
-                        .filter(|&lane| masks.of(warp.seats[lane]) == mask)
-                        .fold(0, |set, lane| set | 1 << lane),
-                };
-                unmatched &= !present;
-                self.resident.require(since, "", spot, caller.thread);
-                if self.in_debt.get() {
-                    lanes(present).for_each(|lane| {
-                        self.collect(
-                            self.arrival(spot, warp.first_thread + lane),
-                            Meeting::WarpFunction { mask },
-                        )
-                    });
-                }
-                if let Some(outsider) = lanes(present & !mask).next() {
-                    self.resident.invalid_mask(
-                        self.arrival(spot, warp.first_thread + outsider),
-                        mask,
-                        BadMask::Outsiders(present & !mask),
-                    );
-                }
-                let absent = mask & warp.existing & !present;
-                if let Some(stray) = lanes(absent & all).next() {
-                    let (instead, with_mask) = (
-                        Some(self.arrival(spot, warp.first_thread + stray)),
-                        Some(masks.of(warp.seats[stray])),
-                    );
-                    self.resident.invalid_mask(
-                        caller,
-                        mask,
-                        BadMask::Absent {
-                            lanes: absent,
-                            instead,
-                            with_mask,
-                        },
-                    );
-                } else if absent != 0 {
-                    self.lend(
-                        lanes(absent).map(|lane| warp.first_thread + lane),
-                        Debt {
-                            missed: caller,
-                            mask: Some(mask),
-                        },
-                    );
-                }
-                complete(warp, present);
+        let all = warp.present(active);
+        let mut unmatched = all;
+        while let Some(leader) = lanes(unmatched).next() {
+            let (mask, caller) = (
+                masks.of(warp.seats[leader]),
+                self.arrival(spot, warp.first_thread + leader),
+            );
+            let present = match masks {
+                Operand::Same(_) => unmatched,
+                Operand::Each(_) => lanes(unmatched)
+                    .filter(|&lane| masks.of(warp.seats[lane]) == mask)
+                    .fold(0, |set, lane| set | 1 << lane),
+            };
+            unmatched &= !present;
+            self.resident.require(since, "", spot, caller.thread);
+            if self.in_debt.get() {
+                lanes(present).for_each(|lane| {
+                    self.collect(
+                        self.arrival(spot, warp.first_thread + lane),
+                        Meeting::WarpFunction { mask },
+                    )
+                });
             }
+            if let Some(outsider) = lanes(present & !mask).next() {
+                self.resident.invalid_mask(
+                    self.arrival(spot, warp.first_thread + outsider),
+                    mask,
+                    BadMask::Outsiders(present & !mask),
+                );
+            }
+            let absent = mask & warp.existing & !present;
+            if let Some(stray) = lanes(absent & all).next() {
+                let (instead, with_mask) = (
+                    Some(self.arrival(spot, warp.first_thread + stray)),
+                    Some(masks.of(warp.seats[stray])),
+                );
+                self.resident.invalid_mask(
+                    caller,
+                    mask,
+                    BadMask::Absent {
+                        lanes: absent,
+                        instead,
+                        with_mask,
+                    },
+                );
+            } else if absent != 0 {
+                self.lend(
+                    lanes(absent).map(|lane| warp.first_thread + lane),
+                    Debt {
+                        missed: caller,
+                        mask: Some(mask),
+                    },
+                );
+            }
+            complete(present);
         }
+    }
+
+    /// Whether a warp whose lanes all make a call with these masks needs no more checks.
+    #[inline(always)]
+    pub(super) fn whole_warps_meet(&self, masks: Operand<'_>, since: (u32, u32)) -> bool {
+        matches!(masks, Operand::Same(u32::MAX))
+            && !self.in_debt.get()
+            && self.capability >= rank(since)
     }
 
     /// `__syncwarp`.
     #[inline(never)]
     pub fn syncwarp(&self, active: Masks<'_>, masks: Operand<'_>, spot: &'static Spot) {
-        self.meet(active, masks, (1, 0), spot, &mut |_, _| {});
+        for warp in self.warps() {
+            self.meet(warp, active, masks, (1, 0), spot, &mut |_| {});
+        }
     }
 
     /// `__activemask`.
@@ -117,7 +126,7 @@ impl Block<'_> {
     pub fn activemask(&self, active: Masks<'_>, results: &mut [Lanes<u32, Proven>]) {
         for warp in self.warps() {
             let present = warp.present(active);
-            lanes(present).for_each(|lane| warp.seats[lane].set(results, present));
+            warp.visit(present, |_, seat| seat.set(results, present));
         }
     }
 
@@ -131,13 +140,16 @@ impl Block<'_> {
         results: &mut [Lanes<R, impl Proof<R>>],
         spot: &'static Spot,
     ) {
-        self.meet(active, masks, vote.since(), spot, &mut |warp, present| {
-            let mut values = [0; WARP];
-            lanes(present).for_each(|lane| values[lane] = operand(warp.seats[lane]));
-            vote.count(present, &mut values);
-            lanes(present)
-                .for_each(|lane| warp.seats[lane].set(results, R::from_word(values[lane])));
-        });
+        for warp in self.warps() {
+            self.meet(warp, active, masks, vote.since(), spot, &mut |present| {
+                let mut values = [0; WARP];
+                warp.visit(present, |lane, seat| values[lane] = operand(seat));
+                vote.count(present, &mut values);
+                warp.visit(present, |lane, seat| {
+                    seat.set(results, R::from_word(values[lane]))
+                });
+            });
+        }
     }
 
     /// `__ballot_sync`, `__any_sync`, `__all_sync` and the `__match_*_sync` functions.

@@ -109,7 +109,10 @@ fn on_floats(input: &[f32], floats: &mut [[f32; 8]], integers: &mut [[i64; 6]]) 
     integers[i] = [
         a as i32 as i64,
         a as u32 as i64,
-        a as u8 as i64,
+        ((a as u8 as i64) << 32)
+            ^ ((a as i8 as i64) << 48)
+            ^ a as i16 as i64
+            ^ ((a as u16 as i64) << 16),
         a as i64,
         wide as u64 as i64,
         (a < b) as i64 + 2 * (a != b) as i64,
@@ -138,10 +141,17 @@ fn floats_at_their_extremes() {
 }
 
 #[kernel]
-fn on_integers(input: &[i64], floats: &mut [[f32; 4]], integers: &mut [[i64; 7]]) {
+fn on_integers(input: &[i64], floats: &mut [[f32; 6]], integers: &mut [[i64; 7]]) {
     let i = blockIdx.x * blockDim.x + threadIdx.x;
     let (a, b) = (input[i % 32], input[i / 32]);
-    floats[i] = [a as f32, a as u64 as f32, a as i32 as f32, a as u32 as f32];
+    floats[i] = [
+        a as f32,
+        a as u64 as f32,
+        a as i32 as f32,
+        a as u32 as f32,
+        a as i8 as f32,
+        a as u16 as f32,
+    ];
     integers[i] = [
         a.min(b),
         (a as u64).max(b as u64) as i64,
@@ -159,7 +169,7 @@ fn integers_at_their_extremes() {
     let input = edges.map(|x| [x, x.wrapping_sub(1), x + 1, !x]).concat();
     for threads in ROWS {
         on_lanes(
-            (vec![[0.0; 4]; 1024], vec![[0; 7]; 1024]),
+            (vec![[0.0; 6]; 1024], vec![[0; 7]; 1024]),
             |(floats, integers)| launch!(on_integers<<<1024 / threads, threads>>>(&input, floats, integers)),
         );
     }
