@@ -273,7 +273,10 @@ impl Writer {
             2 if self.in_kernel => format!(
                 "{{\nlet mine = {value};\nif t ^ 6 < threads {{ tile[t ^ 6] = mine; }}\n__syncthreads();\nif {test} {{ log[id] ^= tile[t / 2]; }}\n__syncthreads();\nmine\n}}"
             ),
-            9 if self.is_cooperative => return "grid_sync();\n".into(),
+            // Deeper down, blocks may differ in how often they come.
+            9 if self.is_cooperative && scope.depth == 0 => {
+                return "for _ in 0..n {\ngrid_sync();\n}\n".into();
+            }
             0..=2 | 9 => return "__syncthreads();\n".into(),
             3 => format!("__syncthreads_count({test}) as u32"),
             4 => format!(
