@@ -19,7 +19,9 @@ use super::strided::Strided;
 use super::transfer::read_all;
 use super::value::Lanes;
 use super::vectors::{U32, U64, Vector, counting};
-use crate::memory::{Anchor, DeviceCopy, Sharing, View, Writable, field_offset};
+use crate::memory::{
+    Anchor, DeviceCopy, ReadOnly, Sharing, View, Writable, field_offset, offset_of,
+};
 
 const WINDOW_BYTES: u64 = 4 * WIDTH as u64;
 
@@ -178,6 +180,16 @@ impl<'a, T: DeviceCopy, A> Scattered<'a, T, A> {
     ) -> Scattered<'a, F, A> {
         let base = self.base.wrapping_add(field_offset(select));
         Scattered::new(self.anchor, base, self.offsets, self.checked)
+    }
+
+    /// The same where it is only read.
+    #[inline(always)]
+    pub fn field_to_read<F: DeviceCopy>(
+        self,
+        select: impl FnOnce(&T) -> &F,
+    ) -> Scattered<'a, F, ReadOnly> {
+        let base = self.base.wrapping_add(offset_of(|spare| select(spare)));
+        Scattered::new(self.anchor.read_only(), base, self.offsets, self.checked)
     }
 }
 

@@ -4,7 +4,9 @@ use super::WIDTH;
 use super::moves::{Moves, is_word};
 use super::places::{self, Neighbours, Places, WritablePlaces, for_lanes, view_at};
 use super::scattered::Scattered;
-use crate::memory::{Anchor, DeviceCopy, Sharing, View, Writable, field_offset};
+use crate::memory::{
+    Anchor, DeviceCopy, ReadOnly, Sharing, View, Writable, field_offset, offset_of,
+};
 
 /// `checked` and `whole` come from a bounds check, and later steps stay inside each element.
 pub struct Strided<'a, T, A> {
@@ -181,6 +183,24 @@ impl<'a, T: DeviceCopy, A> Strided<'a, T, A> {
     #[inline(always)]
     pub fn field<F: DeviceCopy>(self, select: impl FnOnce(&mut T) -> &mut F) -> Strided<'a, F, A> {
         self.inner(field_offset(select))
+    }
+
+    /// The same where it is only read.
+    #[inline(always)]
+    pub fn field_to_read<F: DeviceCopy>(
+        self,
+        select: impl FnOnce(&T) -> &F,
+    ) -> Strided<'a, F, ReadOnly> {
+        Strided {
+            anchor: self.anchor.read_only(),
+            first: self
+                .first
+                .wrapping_byte_add(offset_of(|spare| select(spare)))
+                .cast(),
+            stride: self.stride,
+            checked: self.checked,
+            whole: self.whole,
+        }
     }
 
     #[inline(always)]

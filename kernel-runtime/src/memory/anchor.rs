@@ -51,7 +51,7 @@ impl<'a, A> Anchor<'a, A> {
     }
 
     #[inline(always)]
-    pub(super) fn read_only(self) -> Anchor<'a, ReadOnly> {
+    pub(crate) fn read_only(self) -> Anchor<'a, ReadOnly> {
         Anchor(self.0, PhantomData)
     }
 

@@ -42,4 +42,4 @@ pub use view::{ReadOnly, View, Writable};
 
 pub(crate) use anchor::Anchor;
 pub use anchor::Sharing;
-pub(crate) use view::field_offset;
+pub(crate) use view::{field_offset, offset_of};

@@ -191,8 +191,9 @@ pub(crate) fn field_offset<T: DeviceCopy, F: DeviceCopy>(
     offset_of(|spare| select(spare))
 }
 
+/// The same for a field that may only be read.
 #[inline(always)]
-fn offset_of<T: DeviceCopy, F: DeviceCopy>(select: impl FnOnce(&mut T) -> &F) -> usize {
+pub(crate) fn offset_of<T: DeviceCopy, F: DeviceCopy>(select: impl FnOnce(&mut T) -> &F) -> usize {
     /// Past this size the spare value goes on the heap.
     const LARGEST_ON_STACK: usize = 16 * 1024;
 

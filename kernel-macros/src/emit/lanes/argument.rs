@@ -4,8 +4,7 @@ use proc_macro2::TokenStream;
 use syn::Expr;
 
 use super::expression::has_effects;
-use super::function::Borrow;
-use super::local::Place;
+use super::local::{Borrow, Place};
 use super::value::{Data, Pointer, Shape, Spread, Value};
 use super::{Lowered, Lowering};
 use crate::syntax::{as_name, unwrapped};
@@ -80,10 +79,9 @@ impl Lowering<'_> {
     fn argument(&mut self, expr: &Expr) -> Lowered<Argument> {
         let (borrowed, borrow) = match (unwrapped(expr), self.borrowed_self(expr)) {
             (_, Some(borrow)) => (expr, borrow),
-            (Expr::Reference(it), _) if self.borrowed_self(&it.expr).is_none() => (
-                &*it.expr,
-                it.mutability.map_or(Borrow::Shared, |_| Borrow::Mutable),
-            ),
+            (Expr::Reference(it), _) if self.borrowed_self(&it.expr).is_none() => {
+                (&*it.expr, Borrow::of(it))
+            }
             _ => {
                 return match self.expr(expr, true)? {
                     Value::Pointer(pointer) => Ok(Argument::Pointer(pointer)),
@@ -91,7 +89,7 @@ impl Lowering<'_> {
                 };
             }
         };
-        match self.base(borrowed)? {
+        match self.base(borrowed, borrow)? {
             // The name is a reference already.
             Place::Memory(pointer) if pointer.real && as_name(borrowed).is_some() => {
                 let data = Data::new(pointer.level(), pointer.code);

@@ -5,7 +5,7 @@ use syn::{Expr, ExprCall, ExprMethodCall, GenericArgument};
 
 use super::argument::{Argument, Lending};
 use super::expression::Computed;
-use super::local::{Place, Root};
+use super::local::{Borrow, Place, Root};
 use super::value::{Data, Pointer, Shape, Value};
 use super::{Lowered, Lowering, refuse};
 use crate::analysis::known::{self, Callee};
@@ -84,7 +84,12 @@ impl Lowering<'_> {
             code!(#receiver.#method #turbofish(#(#arguments),*))
         };
         let is_users = !numeric && method != "len";
-        let receiver = match self.base(&it.receiver)? {
+        let borrow = if numeric {
+            Borrow::Shared
+        } else {
+            Borrow::Mutable
+        };
+        let receiver = match self.base(&it.receiver, borrow)? {
             Place::Memory(pointer) if pointer.element_type().is_some() => {
                 return self.buffer_method(pointer, it);
             }

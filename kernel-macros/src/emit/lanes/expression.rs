@@ -7,6 +7,7 @@ use syn::{BinOp, Expr, ExprPath, UnOp};
 
 use super::facts::{Finding, Key};
 use super::frames::Exit;
+use super::local::Borrow;
 use super::value::{Data, OfThreadX, Shape, Value};
 use super::variable::Binding;
 use super::{Lowered, Lowering, refuse};
@@ -45,7 +46,7 @@ impl Lowering<'_> {
             | Expr::Unary(syn::ExprUnary {
                 op: UnOp::Deref(_), ..
             })) => {
-                let place = self.place(place)?;
+                let place = self.place(place, Borrow::Shared)?;
                 self.read_place(place, expr)
             }
             Expr::Reference(it) => self.reference(it),

@@ -8,7 +8,8 @@ use quote::ToTokens;
 use syn::Ident;
 
 use super::flags::{Effort, FLAGS};
-use super::function::{Borrow, borrow_of_self};
+use super::function::borrow_of_self;
+use super::local::Borrow;
 use super::{Closure, Lowered, Refusal, Slot, Strategy, lower, output};
 use crate::emit::nested_pairs;
 use crate::emit::spots::Spots;

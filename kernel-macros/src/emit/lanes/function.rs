@@ -6,6 +6,7 @@ use syn::{Expr, Ident, Pat, ReceiverKind, ReturnType};
 
 use super::facts::{Finding, Key};
 use super::frames::{Exit, label};
+use super::local::Borrow;
 use super::value::{Data, Pointer, Shape, Spread, Value};
 use super::variable::{Binding, Variable};
 use super::{Closure, Lowered, Lowering, Strategy, generated, refuse};
@@ -14,12 +15,6 @@ use crate::syntax::{Function, Param, ParamKind, Role, as_name, mentions};
 
 /// A longer tuple can't be a call's result.
 pub(super) const MOST_PARTS: usize = 4;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Borrow {
-    Shared,
-    Mutable,
-}
 
 pub(super) fn borrow_of_self(function: &Function) -> Option<Borrow> {
     match function.receiver.as_ref()?.kind {

@@ -1,7 +1,7 @@
 //! Places: reading and assigning variables, their fields and elements, and memory.
 
 use proc_macro2::TokenStream;
-use syn::{Expr, ExprBinary, Member, UnOp};
+use syn::{Expr, ExprBinary, ExprReference, Member, UnOp};
 
 use super::value::{Data, Pointer, Shape, Value};
 use super::variable::{Binding, Variable};
@@ -13,6 +13,19 @@ use crate::syntax::unwrapped;
 pub(super) enum Root {
     Variable(Variable),
     Value(Value),
+}
+
+/// What may be done with a place.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Borrow {
+    Shared,
+    Mutable,
+}
+
+impl Borrow {
+    pub(super) fn of(reference: &ExprReference) -> Self {
+        reference.mutability.map_or(Self::Shared, |_| Self::Mutable)
+    }
 }
 
 #[derive(Clone)]
@@ -41,7 +54,7 @@ fn indices(steps: &[Step]) -> impl Iterator<Item = &Data> {
 }
 
 impl Lowering<'_> {
-    pub(super) fn place(&mut self, expr: &Expr) -> Lowered<Place> {
+    pub(super) fn place(&mut self, expr: &Expr, borrow: Borrow) -> Lowered<Place> {
         match unwrapped(expr) {
             Expr::Path(it) => Ok(match self.binding(it).cloned() {
                 Some(Binding::Fixed(value)) => Place::of(self.in_scalar_loop(value)),
@@ -54,7 +67,7 @@ impl Lowering<'_> {
             Expr::Unary(it)
                 if matches!(it.op, UnOp::Deref(_)) && self.borrowed_self(&it.expr).is_some() =>
             {
-                self.place(&it.expr)
+                self.place(&it.expr, borrow)
             }
             Expr::Unary(it) if matches!(it.op, UnOp::Deref(_)) => {
                 match self.expr(&it.expr, true)? {
@@ -62,15 +75,15 @@ impl Lowering<'_> {
                     _ => refuse(it, "it dereferences something that isn't device memory"),
                 }
             }
-            Expr::Field(it) => Ok(match self.base(&it.base)? {
-                Place::Memory(pointer) => Place::Memory(self.field(pointer, &it.member)),
+            Expr::Field(it) => Ok(match self.base(&it.base, borrow)? {
+                Place::Memory(pointer) => Place::Memory(Self::field(pointer, &it.member, borrow)),
                 Place::Local(root, steps) if steps.is_empty() => self.local_field(root, &it.member),
                 Place::Local(root, mut steps) => {
                     steps.push(Step::Field(it.member.clone()));
                     Place::Local(root, steps)
                 }
             }),
-            Expr::Index(it) => match self.base(&it.expr)? {
+            Expr::Index(it) => match self.base(&it.expr, borrow)? {
                 Place::Memory(pointer) => self.index(pointer, it).map(Place::Memory),
                 Place::Local(root, mut steps) => {
                     let [index] = self.operands([&*it.index])?;
@@ -91,8 +104,8 @@ impl Lowering<'_> {
     }
 
     /// The place before a `.` or a `[`, which see through a reference.
-    pub(super) fn base(&mut self, expr: &Expr) -> Lowered<Place> {
-        let place = self.place(expr)?;
+    pub(super) fn base(&mut self, expr: &Expr, borrow: Borrow) -> Lowered<Place> {
+        let place = self.place(expr, borrow)?;
         Ok(match &place {
             Place::Local(root, steps) if steps.is_empty() => match self.root_value(root) {
                 Value::Pointer(pointer) => Place::Memory(pointer),
@@ -267,7 +280,7 @@ impl Lowering<'_> {
                 "an assignment takes apart something other than a tuple that is written out",
             ),
             (_, value) => {
-                let place = self.place(target)?;
+                let place = self.place(target, Borrow::Mutable)?;
                 self.write_place(place, value, target)
             }
         }
@@ -275,7 +288,7 @@ impl Lowering<'_> {
 
     /// A place that is both read and written, so its indices are computed once.
     pub(super) fn place_for_update(&mut self, expr: &Expr) -> Lowered<Place> {
-        Ok(match self.place(expr)? {
+        Ok(match self.place(expr, Borrow::Mutable)? {
             Place::Memory(pointer) => Place::Memory(self.frozen_pointer(pointer)),
             local @ Place::Local(..) => local,
         })

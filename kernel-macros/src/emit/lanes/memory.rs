@@ -5,7 +5,7 @@ use syn::{Expr, ExprIndex, ExprRange, ExprReference, Member, RangeLimits, Type};
 
 use super::facts::Finding;
 use super::frames::Kind;
-use super::local::Place;
+use super::local::{Borrow, Place};
 use super::value::{Data, Pointer, Shape, Spread, Value};
 use super::{Lowered, Lowering, Strategy, refuse};
 use crate::analysis::known;
@@ -28,7 +28,7 @@ fn slice_of(pointer: &Pointer) -> Option<Type> {
 
 impl Lowering<'_> {
     pub(super) fn reference(&mut self, it: &ExprReference) -> Lowered {
-        match self.base(&it.expr)? {
+        match self.base(&it.expr, Borrow::of(it))? {
             Place::Memory(pointer)
                 if crate::syntax::as_name(&it.expr).is_none() || !pointer.real =>
             {
@@ -74,15 +74,18 @@ impl Lowering<'_> {
         }
     }
 
-    pub(super) fn field(&mut self, pointer: Pointer, member: &Member) -> Pointer {
-        let base = &pointer.code;
+    pub(super) fn field(pointer: Pointer, member: &Member, borrow: Borrow) -> Pointer {
+        let (base, writable) = (&pointer.code, pointer.writable && borrow == Borrow::Mutable);
         let code = if pointer.real {
             code!((&#base.#member))
-        } else {
+        } else if writable {
             code!(#base.field(|whole| &mut whole.#member))
+        } else {
+            code!(#base.field_to_read(|whole| &whole.#member))
         };
         Pointer {
             code,
+            writable,
             ty: None,
             ..pointer
         }
