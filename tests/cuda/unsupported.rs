@@ -126,6 +126,29 @@ fn an_overloaded_dereference() {
 }
 
 #[test]
+fn a_reference_that_would_outlive_its_variable_in_cpp() {
+    #[kernel]
+    fn temporary(out: &mut [u32]) {
+        let one = out[0];
+        let pair = if one > 0 { &[one, one] } else { &[0, 0] };
+        out[0] = pair[0] + pair[1];
+    }
+    #[kernel]
+    fn item(out: &mut [u32]) {
+        let values = [1_u32, 2, 0];
+        let mut best = &values[0];
+        for value in values.iter() {
+            if *value > *best {
+                best = value;
+            }
+        }
+        out[0] = *best;
+    }
+    refused(temporary, "&[one, one]", "borrowed temporary", "a variable");
+    refused(item, "best = value", "iterator's item", "the indices");
+}
+
+#[test]
 fn an_enum_without_the_derive_or_with_fields() {
     #[derive(Clone, Copy)]
     enum Plain {

@@ -99,6 +99,39 @@ fn moves(inputs: &[[u64; 2]], rows: &mut [Row]) {
     row[11] = old[0][1] + (old.len() * some.len()) as u64;
 }
 
+#[device]
+fn table(which: u64) -> &'static [u64] {
+    let kept = &[7, 8, 9][1..];
+    match which % 4 {
+        0 => &[1],
+        1 => &[THREE * 2, THREE],
+        2 => &[5; 3],
+        _ => kept,
+    }
+}
+
+/// In Rust a borrowed constant outlives its block and its function.
+#[kernel]
+fn promotion(inputs: &[[u64; 2]], rows: &mut [Row]) {
+    let i = blockIdx.x * blockDim.x + threadIdx.x;
+    let [a, b] = inputs[i];
+    let (one, other) = (table(a), table(b));
+    let (mut scale, mut last) = (&1, None);
+    for turn in 0..b % 3 {
+        if turn == a % 2 {
+            (scale, last) = (&THREE, [4, 6].last());
+        }
+    }
+    rows[i][0] = one[0] * 10 + other[other.len() - 1];
+    rows[i][1] = *scale + last.copied().unwrap_or(0);
+}
+
+#[test]
+fn a_borrowed_constant_is_static() {
+    let source = promotion.cuda_source().unwrap();
+    assert_eq!(source.matches("static ").count(), 7, "{source}");
+}
+
 const THREE: u64 = 3;
 
 #[kernel]
@@ -183,4 +216,4 @@ fn control(inputs: &[[u64; 2]], rows: &mut [Row]) {
     rows[i][10] = mix(late, 0, 0);
 }
 
-cases!(operands, moves, control);
+cases!(operands, moves, promotion, control);

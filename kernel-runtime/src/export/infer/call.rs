@@ -105,9 +105,8 @@ impl Inference<'_> {
             }
             (None, "" | "mem", "size_of" | "align_of", []) => (self.measure(call)?, Ty::USIZE),
             (None, "" | "mem", "swap", [one, other]) => {
-                let ty = self.infer(one, None)?;
-                self.expect(other, &ty)?;
-                self.effects.assigns = true;
+                self.replaced(one)?;
+                self.expect(other, &self.typed.ty(one).clone())?;
                 (Meaning::Swap, Ty::UNIT)
             }
             (None, "" | "mem", "replace", [place, value]) => {
@@ -131,10 +130,12 @@ impl Inference<'_> {
     fn replaced(&mut self, reference: &'static Expr) -> Inferred {
         let target = self.infer(reference, None)?.target().clone();
         self.effects.assigns = true;
-        Ok(match &reference.2 {
+        let ty = match &reference.2 {
             Kind::Borrow(_, place) => self.unknowns.resolve(self.typed.ty(place)),
             _ => target,
-        })
+        };
+        self.outgoing.push(ty.clone());
+        Ok(ty)
     }
 
     fn check_is_the_runtimes(&self, call: &Call) -> Inferred<()> {

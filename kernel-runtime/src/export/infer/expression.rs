@@ -40,6 +40,7 @@ impl Inference<'_> {
             Kind::Assign(place, value) => {
                 let ty = self.infer(place, None)?;
                 self.expect(value, &ty)?;
+                self.outgoing.push(ty);
                 self.effects.assigns = true;
                 Ty::UNIT
             }
@@ -113,7 +114,11 @@ impl Inference<'_> {
                     Ty::Never
                 }
             }
-            _ => self.control(expr, wanted)?,
+            _ => {
+                let ty = self.control(expr, wanted)?;
+                self.outgoing.push(ty.clone());
+                ty
+            }
         })
     }
 
@@ -261,6 +266,7 @@ impl Inference<'_> {
             self.unify(&output, wanted)?;
         }
         self.outputs.push(output.clone());
+        self.outgoing.push(output.clone());
         self.expect(&closure.body, &output)?;
         self.outputs.pop();
         Ok(Ty::Closure(params, Box::new(output)))

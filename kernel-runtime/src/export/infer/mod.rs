@@ -108,6 +108,8 @@ pub(super) struct Typed {
     pub params: Vec<Ty>,
     pub variables: Vec<Ty>,
     pub output: Option<Ty>,
+    /// Whether a reference may leave the block that made it: by an assignment, or as a value.
+    pub moves_references: bool,
     types: HashMap<usize, Ty>,
     effects: HashMap<usize, Effects>,
     meanings: HashMap<usize, Meaning>,
@@ -146,6 +148,8 @@ struct Inference<'a> {
     at: Option<&'static Spot>,
     /// The type of each variant, the name that is written for it, and the place.
     variants: Vec<(Ty, &'static str, Option<&'static Spot>)>,
+    /// The types of what leaves a block: results, the values of branches, and what is assigned.
+    outgoing: Vec<Ty>,
     /// Each expression's place, for a type that stays unknown.
     places: Vec<(usize, Option<&'static Spot>)>,
 }
@@ -175,6 +179,7 @@ pub(super) fn function(
         effects: Effects::default(),
         at: tree.body.1,
         variants: Vec::new(),
+        outgoing: Vec::new(),
         places: Vec::new(),
     };
     for (pattern, ty) in tree.params {
@@ -185,6 +190,7 @@ pub(super) fn function(
     let output = inference.ty(&tree.output)?;
     announce(inference.module, &inference.typed.params, &output);
     inference.outputs.push(output.clone());
+    inference.outgoing.push(output.clone());
     inference.expect(&tree.body, &output)?;
     inference.typed.output = Some(output);
     inference.finish()
@@ -276,6 +282,9 @@ impl Inference<'_> {
         for variable in &mut self.typed.variables {
             *variable = self.unknowns.resolve(variable);
         }
+        let is_reference = |ty: &Ty| matches!(ty, Ty::Pointer { .. } | Ty::Closure(..));
+        let mut outgoing = self.outgoing.iter().map(|ty| self.unknowns.resolve(ty));
+        self.typed.moves_references = outgoing.any(|ty| ty.contains(&is_reference));
         Ok(self.typed)
     }
 

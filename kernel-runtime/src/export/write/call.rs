@@ -172,10 +172,20 @@ impl Writer<'_> {
             declarations
         });
         (self.output, self.targets, self.turns) = outer;
-        let changes_copies = closure.moves && self.typed.effects(&closure.body).assigns;
+        let assigns = self.typed.effects(&closure.body).assigns;
+        // Rust lets a closure be returned if it captures only what its variables point to.
+        let may_be_returned = !assigns && self.output.contains(&|ty| matches!(ty, Ty::Closure(..)));
         let (capture, mutable) = (
-            if closure.moves { "=" } else { "&" },
-            if changes_copies { " mutable" } else { "" },
+            if closure.moves || may_be_returned {
+                "="
+            } else {
+                "&"
+            },
+            if closure.moves && assigns {
+                " mutable"
+            } else {
+                ""
+            },
         );
         let head = format!(
             "[{capture}]({declarations}){mutable} -> {}",

@@ -116,7 +116,10 @@ impl Writer<'_> {
         let ty = match destination {
             Destination::Discard => self.ty(expr),
             Destination::Return => &output,
-            Destination::Store(_, ty) => ty,
+            Destination::Store(_, ty) => {
+                self.refuse_escaping_temporary(expr);
+                ty
+            }
         };
         match (self.value_as(expr, ty), destination) {
             (Value::Nothing, _) => {}

@@ -14,6 +14,9 @@ pub(super) type Operand = (&'static Expr, Ty);
 impl Writer<'_> {
     /// The expression's value, or its place if it is one. A place has no effects.
     pub(super) fn value(&mut self, expr: &'static Expr) -> Value {
+        if let Some(variable) = self.promoted.remove(&expr.0) {
+            return variable;
+        }
         let outer = self.at;
         self.at = expr.1.or(outer);
         let value = self.kind(expr);
@@ -127,6 +130,10 @@ impl Writer<'_> {
             Kind::Try(option) => self.tried(option),
             Kind::Assign(place, value) => self.assign(place, value),
             Kind::Update(operator, place, value) => self.update(operator, place, value),
+            Kind::Borrow(false, place) if self.promote(place) => {
+                let value = self.value(place);
+                self.address_of(value, self.ty(place))
+            }
             Kind::Borrow(_, place) => self.borrow(place),
             Kind::Deref(pointer) => self.read(pointer),
             Kind::Field(base, name) => {

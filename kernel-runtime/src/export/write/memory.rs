@@ -175,6 +175,9 @@ impl Writer<'_> {
         let (receiver, args) = (&call.args[0], &call.args[1..]);
         let outer = self.freezes_indices;
         self.freezes_indices |= matches!(call.name, "swap" | "fill" | "copy_from_slice");
+        if matches!(call.name, "get" | "first" | "last" | "split_at") {
+            self.promote(receiver);
+        }
         let elements = self.elements(receiver);
         let indices = matches!(call.name, "swap" | "split_at" | "split_at_mut")
             .then(|| self.indices(&args.iter().collect::<Vec<_>>()));

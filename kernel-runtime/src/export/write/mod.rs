@@ -20,9 +20,10 @@ mod parameter;
 mod pattern;
 mod statement;
 mod storage;
+mod temporary;
 mod value;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use self::control::{Destination, Target};
 use self::value::Value;
@@ -59,6 +60,8 @@ struct Writer<'a> {
     /// What each variable is in C++.
     variables: Vec<Value>,
     shared: Vec<usize>,
+    /// The static variables that stand for borrowed constants, by the expression's number.
+    promoted: HashMap<usize, Value>,
     targets: Vec<Target>,
     /// The result of the innermost function or closure.
     output: Ty,
@@ -99,6 +102,7 @@ pub(super) fn function(
             labels: HashSet::new(),
             variables: vec![Value::Nothing; tree.variables.len()],
             shared: Vec::new(),
+            promoted: HashMap::new(),
             targets: Vec::new(),
             output: output.clone(),
             freezes_indices: false,

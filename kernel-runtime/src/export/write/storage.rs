@@ -71,7 +71,7 @@ impl Writer<'_> {
     }
 
     /// What can follow `=` in a declaration. An array can't be copied so.
-    fn initializer(&mut self, value: &Value, ty: &Ty) -> Option<String> {
+    pub(super) fn initializer(&mut self, value: &Value, ty: &Ty) -> Option<String> {
         match (value, ty) {
             (Value::One(_), Ty::Array(..)) | (Value::Nothing, _) => None,
             (Value::One(code), _) => Some(code.text.clone()),

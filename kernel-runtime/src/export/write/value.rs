@@ -126,6 +126,11 @@ impl Writer<'_> {
                 (_, value) => value,
             },
             (Ty::Pointer { .. }, _) => value.deref(from),
+            // An iterator's item is a copy here, and lasts for one turn.
+            (_, Ty::Pointer { .. }) if self.typed.moves_references => self.refuse(
+                "an iterator's item as a reference, where references are assigned or chosen,",
+                "loop over the indices, or keep the item's value",
+            ),
             (_, Ty::Pointer { .. }) => {
                 let place = self.in_variable(value, from);
                 let pointer = self.address_of(place, from);
