@@ -18,7 +18,7 @@ fn a_function_in_a_closure_or_not() {
         x + 1.0
     }
     fn size_of<T>() -> usize {
-        2
+        2 * align_of::<T>()
     }
     fn make_uint2(x: u32, y: u32) -> uint2 {
         uint2::new(y, x)
@@ -120,7 +120,8 @@ fn such_a_method_of_a_trait_in_another_file() {
     }
     #[kernel]
     fn standard(out: &mut [u32]) {
-        out[0] = [1_u32].is_empty() as u32;
+        let local = [out[0]];
+        out[0] = local.is_empty() as u32;
     }
     refused(hidden, "local.fill(0)", "`fill`, which may be");
     standard.cuda_source().unwrap();
