@@ -101,7 +101,7 @@ pub mod __private {
         __key, Asked, FieldSlot, KeySlot, Stored, Table, TypeSlot, Whole, lend,
     };
     pub use crate::memory::{Bounds, Lend, ReadOnly, Sequence, Untyped, View, Writable, pass};
-    pub use crate::memory::{Data, DeviceCopy, Layout, ReadArg, WriteArg, assert_plain};
+    pub use crate::memory::{Data, DeviceCopy, Layout, assert_plain};
     pub use crate::threads::{Cx, Recursive, Wanted, run_plain, run_suspending, swap};
     pub use crate::threads::{StaysInPlace, Temporary, WrittenBack, closure_step, lane_number};
 

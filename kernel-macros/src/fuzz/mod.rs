@@ -135,3 +135,15 @@ fn derive_for_an_enum() {
         Some(expansion.unwrap_or_else(syn::Error::into_compile_error))
     });
 }
+
+#[test]
+fn a_very_long_body_gets_no_lanes_code() {
+    let expansion = |statements: usize| {
+        let body = vec![quote!(out[threadIdx.x] += out[threadIdx.y] * 3;); statements];
+        let item = quote!(fn k(out: &mut [u32]) { #(#body)* });
+        emit::kernel(quote!(), item, &Runtime::find()).to_string()
+    };
+    assert!(expansion(20).contains("run_lanes"));
+    let long = expansion(1500);
+    assert!(long.contains("too long") && !long.contains("run_lanes"));
+}
