@@ -6,6 +6,7 @@ use std::fmt::Write;
 use kernel_runtime::prelude::*;
 
 use crate::buffers::cases;
+use crate::engines::on_both;
 
 fn give_up(why: &str) -> ! {
     panic!("{why}")
@@ -281,4 +282,48 @@ cases! {
         kernel_runtime::__threadfence();
         out[1] = kernel_runtime::blockDim.x as u32;
     } => [1, 1];
+}
+
+#[device]
+fn same(x: usize) -> usize {
+    x
+}
+
+#[kernel]
+fn calls_within_places(out: &mut [[usize; 5]]) {
+    const TABLE: [[usize; 3]; 2] = [[1, 2, 3], [4, 5, 6]];
+    let t = threadIdx.x;
+    let mut cube = [TABLE, [[7, 8, 9], [10, 11, 12]]];
+    cube[t][same(1)][same(0)] += 100;
+    cube[1][t][__shfl_xor_sync(FULL_MASK, t, 1) + 1] = 0;
+    let guarded = match cube[t][1][0] {
+        0.. if same(t) == 2 => 0,
+        other => other,
+    };
+    out[t] = [
+        cube[t][1][same(0)],
+        TABLE[t][same(2)],
+        guarded,
+        cube[1][t][2],
+        cube[1][t][1],
+    ];
+}
+
+#[kernel]
+fn calls_within_slices(out: &mut [usize]) {
+    let rows: [&[usize]; 2] = [&[1], &[2, 3, 4]];
+    out[0] = rows[1][same(2)];
+}
+
+#[test]
+fn a_place_keeps_its_indices_while_the_thread_waits() {
+    let out = on_both(
+        [[0; 5]; 2],
+        |out| launch!(calls_within_places<<<1, 2>>>(out)),
+    );
+    assert_eq!(out, [[104, 3, 104, 0, 8], [110, 6, 110, 12, 0]]);
+    assert_eq!(
+        on_both([0], |out| launch!(calls_within_slices<<<1, 1>>>(out))),
+        [4]
+    );
 }

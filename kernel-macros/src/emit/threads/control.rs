@@ -6,6 +6,7 @@ use syn::{BinOp, Block, Expr, ExprForLoop, ExprIf, ExprMatch, Pat, Stmt};
 
 use super::class::{Class, Sort};
 use super::iterator::drop_references;
+use super::suspension::hold_scrutinee;
 use super::{Rewriter, cx, glue, verbatim};
 use crate::analysis::{Local, Waiting, waiting};
 use crate::syntax::builtin::Builtin;
@@ -93,7 +94,9 @@ impl Rewriter<'_> {
             (class, &mut *arm.body)
         });
         let arms = arms.collect();
-        self.unify(arms)
+        let class = self.unify(arms);
+        hold_scrutinee(it);
+        class
     }
 
     fn arm(&mut self, body: &mut Expr, way: Option<Stmt>) -> Class {

@@ -114,6 +114,7 @@ impl Rewriter<'_> {
                 slot
             }.with(#index).resolve()));
         }
+        self.compute_indices_first(it);
         match base {
             Class::Array(element) if !is_range => *element,
             _ => Class::UNKNOWN,

@@ -18,6 +18,7 @@ mod place;
 mod receiver;
 mod slots;
 mod statement;
+mod suspension;
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
@@ -72,6 +73,8 @@ struct Rewriter<'a> {
     type_slots: usize,
     /// How often the code so far may wait for other threads, calls included.
     meetings: usize,
+    /// The declarations of the indices that are computed ahead of their places.
+    early_indices: Vec<TokenStream>,
     /// How many `atomicCAS` so far may change memory.
     swaps: usize,
     /// Whether the next call is a whole statement, so that nothing reads its result.
@@ -143,6 +146,7 @@ fn form_with(
         context: Context::default(),
         conditions: Vec::new(),
         preamble: TokenStream::new(),
+        early_indices: Vec::new(),
         mentioned: Vec::new(),
         bound_positions: Vec::new(),
         summary: Vec::new(),
@@ -309,7 +313,7 @@ impl Rewriter<'_> {
             }
             #own
         };
-        let statements = &body.stmts;
+        let (early_indices, statements) = (&self.early_indices, &body.stmts);
         // An `async` closure's body doesn't know its return type, so it would neither coerce to it
         // nor report a mismatch where it is.
         let returns = match &self.function.output {
@@ -323,7 +327,7 @@ impl Rewriter<'_> {
             }
             _ => None,
         };
-        let body = quote_spanned!(glue(body.brace_token.span.join())=> { #returns #receiver #(#positions)* #(#statements)* });
+        let body = quote_spanned!(glue(body.brace_token.span.join())=> { #returns #receiver #(#positions)* #(#early_indices)* #(#statements)* });
         Ok(ThreadsForm {
             preamble,
             patterns,
