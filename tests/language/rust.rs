@@ -273,6 +273,15 @@ cases! {
         out[..3].copy_from_slice(&log.borrow()[..]);
     } => [1, 2, 3];
 
+    conditions_that_start_with_a_block: |_input, out| {
+        while match out[0] { 0 => 1, other => other } < 3 {
+            out[0] += 1;
+        }
+        if if out[0] == 3 { 2 } else { 0 } * 2 == 4 {
+            out[1] = 1;
+        }
+    } => [3, 1];
+
     unused_results_of_built_ins: |_input, out| {
         atomicAdd(&mut out[0], 1);
         atomicLoad(&out[0]);

@@ -68,8 +68,9 @@ impl Rewriter<'_> {
         self.value(condition);
         if let Some(mark) = self.mark(extent).filter(|_| !binds) {
             let (cx, spot) = (cx(), self.spots.at(extent, ""));
+            // As a block's tail, `match x { .. } > 1` would end at the brace.
             *condition = verbatim(
-                quote_spanned!(glue(extent.first)=> #cx.branch({ #mark; #condition }, #spot)),
+                quote_spanned!(glue(extent.first)=> #cx.branch({ #mark; let taken: ::core::primitive::bool = #condition; taken }, #spot)),
             );
         }
     }
