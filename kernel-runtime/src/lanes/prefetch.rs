@@ -8,31 +8,25 @@
 const LAG: usize = 64;
 
 /// The addresses that one access in the source has used lately.
-pub struct History {
-    addresses: [usize; LAG],
-    uses: usize,
-}
+pub struct History([usize; LAG]);
 
 impl History {
     /// Of an access that has not been made yet.
-    pub const EMPTY: Self = Self {
-        addresses: [0; LAG],
-        uses: 0,
-    };
+    pub const EMPTY: Self = Self([0; LAG]);
 
-    /// Records an access to a `T`, and asks for the one that it predicts.
+    /// Records an access to a `T`, and asks for the one that it predicts. `uses` counts the times
+    /// that the code around it has run.
     #[inline(always)]
-    pub(super) fn follow<T>(&mut self, address: usize) {
+    pub(super) fn follow<T>(&mut self, address: usize, uses: usize) {
         let bytes = size_of::<T>();
-        let earlier = std::mem::replace(&mut self.addresses[self.uses % LAG], address);
-        self.uses = self.uses.wrapping_add(1);
+        let earlier = std::mem::replace(&mut self.0[uses % LAG], address);
         let predicted = address.wrapping_add(address.wrapping_sub(earlier));
         for line in 0..bytes.div_ceil(64).min(4) {
-            prefetch(predicted.wrapping_add(64 * line));
+            prefetch(predicted.wrapping_add(64 * line), Cache::Second);
         }
         if bytes >= 64 {
             // A host buffer need not start on a cache line.
-            prefetch(predicted.wrapping_add(bytes - 1));
+            prefetch(predicted.wrapping_add(bytes - 1), Cache::Second);
         }
     }
 }
@@ -41,17 +35,27 @@ impl History {
 #[inline(always)]
 pub(super) fn walk(address: usize) {
     const BYTES_AHEAD: usize = 1024;
-    prefetch(address.wrapping_add(BYTES_AHEAD));
+    prefetch(address.wrapping_add(BYTES_AHEAD), Cache::First);
+}
+
+#[derive(Clone, Copy)]
+enum Cache {
+    First,
+    /// Rows a power of two apart would push each other out of the first.
+    Second,
 }
 
 #[inline(always)]
-fn prefetch(address: usize) {
+fn prefetch(address: usize, cache: Cache) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: a prefetch is a hint that never faults, and every x86-64 processor has it.
     unsafe {
-        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T1>(std::ptr::without_provenance(address));
+        use std::arch::x86_64::{_MM_HINT_T0, _MM_HINT_T1, _mm_prefetch};
+        match cache {
+            Cache::First => _mm_prefetch::<_MM_HINT_T0>(std::ptr::without_provenance(address)),
+            Cache::Second => _mm_prefetch::<_MM_HINT_T1>(std::ptr::without_provenance(address)),
+        }
     }
     #[cfg(not(target_arch = "x86_64"))]
-    let _ = address;
+    let _ = (address, cache);
 }

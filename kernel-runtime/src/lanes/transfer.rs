@@ -66,11 +66,12 @@ impl<S: Moves> Gang<'_, S> {
         places: impl Places<'a, T, A>,
         read_only: bool,
         history: &mut History,
+        uses: usize,
     ) {
         if (read_only || places.sharing() != Sharing::Private)
             && let Some(all) = places.neighbours()
         {
-            history.follow::<[T; WIDTH]>(all.view().address());
+            history.follow::<[T; WIDTH]>(all.view().address(), uses);
         }
     }
 

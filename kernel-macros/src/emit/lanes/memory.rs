@@ -177,9 +177,10 @@ impl Lowering<'_> {
             self.out
                 .setup
                 .extend(code!(let mut #history = #rt::lanes::History::EMPTY;));
+            let uses = self.count_of_runs();
             self.emit(
                 Shape::Gang,
-                code!(#gang.look_ahead(#places, #read_only, &mut #history);),
+                code!(#gang.look_ahead(#places, #read_only, &mut #history, #uses);),
             );
         }
         element

@@ -6,6 +6,7 @@ use proc_macro2::{Span, TokenStream, TokenTree};
 use syn::Ident;
 
 use super::facts::Finding;
+use super::frames::Kind;
 use super::value::{Data, Shape};
 use super::{Lowering, generated};
 use crate::syntax::Role;
@@ -39,6 +40,8 @@ struct Phase {
     asserts: bool,
     /// Only gangs within this reach of `threadIdx.x` have anything to do in it.
     reach: Option<TokenStream>,
+    /// Counts the gangs that have run it.
+    visits: Option<Ident>,
 }
 
 /// Every identifier in the code, in order.
@@ -164,6 +167,28 @@ impl Lowering<'_> {
         self.end_phase();
     }
 
+    /// A variable that counts how often the code here has run. One serves a whole phase, less its loops.
+    pub(super) fn count_of_runs(&mut self) -> Ident {
+        let mut open = self.frames.iter().filter(|frame| !frame.block_level);
+        let in_loop = open.any(|frame| matches!(frame.kind, Kind::Loop | Kind::Scalar));
+        let shared = self
+            .out
+            .phase
+            .as_ref()
+            .and_then(|phase| phase.visits.clone());
+        if let Some(visits) = shared.filter(|_| !in_loop) {
+            return visits;
+        }
+        let count = self.fresh("runs");
+        self.out.setup.extend(code!(let mut #count = 0usize;));
+        if in_loop {
+            self.emit(Shape::Gang, code!(#count = #count.wrapping_add(1);));
+        } else {
+            self.out.phase.get_or_insert_default().visits = Some(count.clone());
+        }
+        count
+    }
+
     /// A block-level statement that works on vectors.
     pub(super) fn vectorized(&self, statement: TokenStream) -> TokenStream {
         if self.facts.has(Finding::SyncsGrid) {
@@ -263,6 +288,7 @@ impl Lowering<'_> {
             written,
             narrowed,
             reach,
+            visits,
             ..
         }) = self.out.phase.take()
         else {
@@ -295,6 +321,7 @@ impl Lowering<'_> {
             );
             self.out.crossing.insert(name.clone());
         }
+        after.extend(visits.map(|count| code!(#count = #count.wrapping_add(1);)));
         for &region in &narrowed {
             let (gang, masks) = (generated("gang", region), generated("masks", region));
             after.extend(code!(#masks.set(#gang);));
