@@ -163,10 +163,19 @@ pub(crate) fn waiting(looping: &Expr, outside: &dyn Fn(&Ident) -> Option<Local>)
     }
 }
 
-/// Whether the result of an atomic may have a say in when the loop ends.
-pub(crate) fn an_atomic_decides(looping: &Expr, outside: &dyn Fn(&Ident) -> Option<Local>) -> bool {
+/// What may have a say in when a loop ends.
+pub(crate) struct Deciders {
+    pub(crate) atomics: bool,
+    pub(crate) calls: bool,
+}
+
+pub(crate) fn deciders(looping: &Expr, outside: &dyn Fn(&Ident) -> Option<Local>) -> Deciders {
     let flow = Flow::of(looping, outside);
-    flow.sources(&flow.exits).uses_atomics
+    let deciding = flow.sources(&flow.exits);
+    Deciders {
+        atomics: deciding.uses_atomics,
+        calls: deciding.calls_functions,
+    }
 }
 
 impl<'a> Flow<'a> {

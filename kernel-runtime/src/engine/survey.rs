@@ -11,7 +11,7 @@ use std::sync::{Mutex, PoisonError};
 use super::stack::Locals;
 use super::{Means, Receiving};
 use crate::description::{Answer, CapturesOnlySlots, describe};
-use crate::diagnostic::Location;
+use crate::diagnostic::{Location, Spot};
 use crate::memory::FieldSlot;
 
 /// The answer to [`Request::Survey`](super::Request::Survey).
@@ -24,6 +24,9 @@ pub struct Survey {
     why_not_lanes: Option<WhyNot>,
     /// Some method takes `&mut self`, which lanes give back only to a variable.
     pub(crate) changes_a_receiver: bool,
+    /// With both of these a loop may wait for another thread, which lanes can't do.
+    pub(crate) hides_atomics: bool,
+    pub(crate) loop_on_call: Option<&'static Spot>,
     lanes_withheld: bool,
     wide_vectors_withheld: bool,
     functions_seen: Vec<(&'static str, u64)>,

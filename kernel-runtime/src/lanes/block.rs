@@ -37,6 +37,8 @@ pub struct Block<'a> {
     pub(super) debts: RefCell<Debts>,
     /// One of its threads, while it waits at `grid_sync()`.
     pub(super) at_grid_sync: Cell<Option<Arrival>>,
+    /// The device functions' count of their loops' turns, which goes on from call to call.
+    pub turns: Cell<u16>,
     /// Kept from calls that have returned.
     spare_arenas: RefCell<Vec<Bump>>,
 }
@@ -74,6 +76,7 @@ impl<'a> Block<'a> {
             in_debt: Cell::new(false),
             debts: RefCell::default(),
             at_grid_sync: Cell::new(None),
+            turns: Cell::new(0),
             spare_arenas: RefCell::default(),
         }
     }

@@ -81,15 +81,18 @@ impl Entry<'_> {
         self.fill(room, gang, values);
     }
 
-    /// The same for its `&mut self`.
+    /// The same for its `&mut self`. A call by path is one lane's, and has only the `packed` reference.
     #[inline(always)]
     pub fn give_self_back<S: Simd, T, P: Proof<T>>(
         &mut self,
         gang: Gang<'_, S>,
         values: &Lanes<T, P>,
+        packed: &mut T,
     ) {
-        let room = self.receiver.take();
-        self.fill(room, gang, values);
+        match self.receiver.take() {
+            None => *packed = values.lane(gang.culprit().lane()),
+            room => self.fill(room, gang, values),
+        }
     }
 
     #[inline(always)]

@@ -14,6 +14,10 @@ pub trait Notes {
     const EVERY_LEVEL: bool;
     /// Whether it is a method that takes `&mut self`.
     const CHANGES_SELF: bool;
+    /// Whether it is a device function with an atomic.
+    const HIDES_ATOMICS: bool;
+    /// A loop that a call's result may end.
+    const LOOP_ON_CALL: Option<&'static Spot>;
     /// The construct that lanes can't express, and what is wrong with it.
     const REFUSAL: Option<(&'static Spot, &'static str)>;
     /// The statement that each slot belongs to.
@@ -38,6 +42,14 @@ impl<M: Notes, N: Needs> Summary for Eligibility<M, N> {
             survey.withhold_lanes();
         } else if !M::EVERY_LEVEL {
             survey.withhold_wide_vectors();
+        }
+        survey.hides_atomics |= M::HIDES_ATOMICS;
+        survey.loop_on_call = survey.loop_on_call.or(M::LOOP_ON_CALL);
+        if let Some(spot) = survey.loop_on_call.filter(|_| survey.hides_atomics) {
+            survey.refuse_lanes(WhyNot {
+                location: Some(&spot.location),
+                reason: "an atomic in a device function may decide when a loop ends",
+            });
         }
     }
 }

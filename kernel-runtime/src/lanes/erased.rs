@@ -31,7 +31,8 @@ impl<B> Erased<B> {
     fn typed<T, P: Proof<T>>(&self) -> *mut [Lanes<T, P>] {
         assert!(
             self.id.is_some() && self.id == P::id(),
-            "a value must reach a device function, and come back, without a coercion"
+            "the lanes engine can't pass a value to a device function through `Deref` or another coercion; \
+             write the dereference out, or launch with `Gpu::engine(Engine::Threads)`"
         );
         slice_from_raw_parts_mut(self.gangs.cast(), self.gangs.len())
     }

@@ -1,6 +1,7 @@
 //! How the types that rustc infers for a body become constants that the engine can branch on.
 
 use std::any::TypeId;
+use std::convert::Infallible;
 use std::marker::PhantomData;
 
 use crate::memory::{DeviceCopy, Layout, Scalar};
@@ -10,8 +11,13 @@ pub trait Proof<T>: sealed::Sealed + Sized {
     /// The layout, if `T` is `DeviceCopy`.
     const LAYOUT: Option<Layout>;
 
+    /// Has a value only for such a `T`.
+    type Witness;
+
     /// The identity of such a `T`.
     fn id() -> Option<TypeId>;
+    /// That value.
+    fn witness() -> Self::Witness;
 }
 
 mod sealed {
@@ -30,6 +36,10 @@ pub struct Unproven;
 
 impl<T: DeviceCopy> Proof<T> for Proven {
     const LAYOUT: Option<Layout> = Some(T::LAYOUT);
+    type Witness = ();
+
+    #[inline(always)]
+    fn witness() {}
 
     #[inline(always)]
     fn id() -> Option<TypeId> {
@@ -39,6 +49,11 @@ impl<T: DeviceCopy> Proof<T> for Proven {
 
 impl<T> Proof<T> for Unproven {
     const LAYOUT: Option<Layout> = None;
+    type Witness = Infallible;
+
+    fn witness() -> Infallible {
+        unreachable!("a type that doesn't fit reached the lanes engine")
+    }
 
     fn id() -> Option<TypeId> {
         None
@@ -162,6 +177,15 @@ impl<T, P, const NEED: u8> Slot<T, P, NEED> {
 
     /// Fixes the proof.
     pub fn settle(self, _proof: P) {}
+
+    /// Never returns unless `T` is `Copy`, so the code after it may use a `T` that a call has taken.
+    #[inline(always)]
+    pub fn copies(self) -> P::Witness
+    where
+        P: Proof<T>,
+    {
+        P::witness()
+    }
 
     /// Fixes the type, and passes the value on.
     #[inline(always)]

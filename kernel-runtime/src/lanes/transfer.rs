@@ -75,10 +75,16 @@ impl<S: Moves> Gang<'_, S> {
         }
     }
 
-    /// Fetches ahead of a loop that goes from one element to the next.
+    /// How far a loop that goes from one element to the next has come.
     #[inline(always)]
-    pub fn look_along<T: Data + ?Sized, A>(&self, element: View<'_, T, A>) {
-        prefetch::walk(element.address());
+    pub fn reached<T: Data + ?Sized, A>(&self, element: View<'_, T, A>) -> usize {
+        element.address()
+    }
+
+    /// Fetches ahead of that, for the lanes that follow.
+    #[inline(always)]
+    pub fn look_along(&self, reached: usize) {
+        prefetch::walk(reached);
     }
 
     /// Reads each active lane's place.

@@ -1,9 +1,11 @@
 //! Plain and device functions, called within a phase and between phases.
 
+use std::time::Duration;
+
 use kernel_runtime::FindingKind;
 use kernel_runtime::prelude::*;
 
-use crate::engines::{fails_on_both, lines};
+use crate::engines::{fails_on_both, lanes, lines};
 use crate::{mark, on_lanes};
 
 #[derive(Clone, Copy, DeviceCopy)]
@@ -103,7 +105,8 @@ fn tuples(out: &mut [[u32; 4]]) {
     let (mut random, mut x) = (Random(t as u32 * 999), t as u32);
     for _ in 0..t % 3 {
         let (draw, stirred) = random.two();
-        (x, _) = halves(x + draw + u32::from(stirred));
+        let (again, _) = Random::two(&mut random);
+        (x, _) = halves(x + draw + again + u32::from(stirred));
     }
     let (own, other): (u32, u32) = with_neighbour(x);
     out[t] = [own, other, random.0, 0];
@@ -171,4 +174,64 @@ fn lends_to_a_meeting(out: &mut [u32]) {
 fn a_variable_lent_across_a_barrier_stays_on_threads() {
     let reason = lends_to_a_meeting.why_not_lanes().unwrap();
     assert!(reason.contains("is lent a variable"), "{reason}");
+}
+
+#[device]
+fn is_set(flags: &mut [u32], at: usize) -> bool {
+    atomicLoad(&flags[at]) != 0
+}
+
+#[kernel]
+fn polls_by_calls(flags: &mut [u32]) {
+    let mut at = 32;
+    atomicStore(&mut flags[threadIdx.x], 1);
+    while at < 34 {
+        at += usize::from(is_set(flags, at));
+    }
+}
+
+#[test]
+fn a_wait_that_a_callee_hides_stays_on_threads() {
+    let reason = polls_by_calls.why_not_lanes().unwrap();
+    assert!(
+        reason.contains("an atomic in a device function"),
+        "{reason}"
+    );
+}
+
+#[device]
+fn churn(mut x: u32, turns: u32) -> u32 {
+    for turn in 0..turns {
+        x = x.rotate_left(turn) ^ x.wrapping_mul(x);
+    }
+    x
+}
+
+#[kernel]
+fn endless(out: &mut [u32], by_calls: bool) {
+    let mut x = threadIdx.x as u32;
+    for _ in 0..1000 {
+        for _ in 0..1000 {
+            for _ in 0..1000 {
+                for _ in 0..1000 {
+                    x = if by_calls {
+                        churn(x, 60_000)
+                    } else {
+                        x.wrapping_mul(x) ^ 5
+                    };
+                }
+            }
+        }
+    }
+    out[threadIdx.x] = x;
+}
+
+#[test]
+fn the_time_limit_counts_nested_loops_and_those_of_callees() {
+    assert_eq!(endless.why_not_lanes(), None);
+    for by_calls in [false, true] {
+        let gpu = lanes().timeout(Duration::from_millis(10));
+        let error = gpu.run(|| launch!(endless<<<1, 16>>>(&mut [0; 16], by_calls)));
+        assert_eq!(error.unwrap_err().kind(), FindingKind::Timeout);
+    }
 }

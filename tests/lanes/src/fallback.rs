@@ -146,6 +146,15 @@ same_as_rust! {
         length.double();
         length.0
     }
+    methods_that_take_their_receiver: |t| {
+        let mut text = t.to_string();
+        text.push('7');
+        text.into_bytes().len() as u32
+    }
+    arguments_that_change_the_receiver: |t| {
+        let mut x = t;
+        x.unbounded_shl({ x += 1; x % 2 })
+    }
     methods_named_like_those_of_numbers: |t| {
         let mut length = Metres(t);
         length.abs();

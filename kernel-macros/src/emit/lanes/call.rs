@@ -1,16 +1,17 @@
 //! Calls of functions and methods.
 
 use proc_macro2::TokenStream;
+use quote::ToTokens;
 use syn::{Expr, ExprCall, ExprMethodCall, GenericArgument};
 
 use super::argument::{Argument, Lending};
-use super::expression::Computed;
+use super::expression::{Computed, has_effects};
 use super::local::{Borrow, Place, Root};
 use super::value::{Data, Pointer, Shape, Value};
 use super::{Lowered, Lowering, refuse};
 use crate::analysis::known::{self, Callee};
 use crate::syntax::builtin::{Builtin, last_name};
-use crate::syntax::{Extent, Role, spelling, unwrapped};
+use crate::syntax::{Extent, Role, mentions, root_name, spelling, unwrapped};
 
 impl Lowering<'_> {
     pub(super) fn call(&mut self, call: &Expr, it: &ExprCall, wanted: bool) -> Lowered {
@@ -104,6 +105,14 @@ impl Lowering<'_> {
                 );
             }
             place @ Place::Local(Root::Variable(_), _) if is_users => {
+                let root = root_name(&it.receiver);
+                let changes_it = |argument: &&Expr| {
+                    has_effects(argument)
+                        && mentions(argument.to_token_stream(), |word| Some(word) == root)
+                };
+                if let Some(argument) = it.args.iter().find(changes_it) {
+                    return refuse(argument, "an argument may change the receiver of its call");
+                }
                 let mut arguments = self.arguments(&it.args)?;
                 arguments.insert(0, Argument::Lent(place, Lending::Receiver));
                 return self.invoke(call, arguments, wanted, &written);
@@ -111,7 +120,7 @@ impl Lowering<'_> {
             place => self.read_place(place, &it.receiver)?,
         };
         let receiver = self.data(receiver, &it.receiver)?;
-        let receiver = if it.args.iter().any(super::expression::has_effects) {
+        let receiver = if it.args.iter().any(has_effects) {
             self.frozen(receiver)
         } else {
             receiver

@@ -1,5 +1,6 @@
 //! `for`, over a range or an array.
 
+use quote::ToTokens;
 use syn::{BinOp, Expr, ExprForLoop, ExprRange, RangeLimits};
 
 use super::expression::Computed;
@@ -7,7 +8,7 @@ use super::facts::{Choice, Key};
 use super::looping::Loop;
 use super::value::{Data, Shape, Value};
 use super::{Lowered, Lowering, refuse};
-use crate::syntax::unwrapped;
+use crate::syntax::{mentions, unwrapped};
 
 /// `start..end`, with the adapters that follow it, innermost first.
 struct Counting<'e> {
@@ -113,12 +114,16 @@ impl Lowering<'_> {
                     None => code!(#iterable.rev()),
                 },
             );
+            // The turns of nested loops multiply.
+            let is_loop = |word: &syn::Ident| word == "for" || word == "while" || word == "loop";
+            let nests = mentions(it.body.to_token_stream(), is_loop);
+            let most = if nests { 8 } else { 1024 };
             let is_small = |bound: &Data| {
                 bound
                     .code
                     .to_string()
                     .parse()
-                    .is_ok_and(|bound: u32| bound <= 1024)
+                    .is_ok_and(|bound: u32| bound <= most)
             };
             let iterable = Data {
                 fallible: true,
@@ -128,7 +133,7 @@ impl Lowering<'_> {
                 source,
                 it,
                 &iterable,
-                bounds.len() == 2 && bounds.iter().all(is_small) || walks_a_buffer(it),
+                bounds.len() == 2 && bounds.iter().all(is_small) || !nests && walks_a_buffer(it),
             );
         }
         match (bounds, steps) {

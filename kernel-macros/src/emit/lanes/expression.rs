@@ -13,7 +13,7 @@ use super::variable::Binding;
 use super::{Lowered, Lowering, refuse};
 use crate::analysis::known;
 use crate::syntax::builtin::Position;
-use crate::syntax::{is_compound_assignment, unwrapped};
+use crate::syntax::{as_name, is_compound_assignment, unwrapped};
 
 #[derive(Clone, Copy)]
 pub(super) enum Computed {
@@ -334,4 +334,5 @@ pub(super) fn has_effects(expr: &Expr) -> bool {
 
 fn is_lent(argument: &Expr) -> bool {
     matches!(unwrapped(argument), Expr::Reference(it) if it.mutability.is_some())
+        || as_name(argument).is_some_and(|name| name == "self")
 }

@@ -14,7 +14,8 @@ use super::{Closure, Lowered, Refusal, Slot, Strategy, lower, output};
 use crate::emit::nested_pairs;
 use crate::emit::spots::Spots;
 use crate::runtime_path::Runtime;
-use crate::syntax::{Function, Role};
+use crate::syntax::builtin::Builtin;
+use crate::syntax::{Function, Role, mentions};
 
 /// What a function's expansion needs for the lanes engine.
 pub(in crate::emit) struct LanesForm {
@@ -53,6 +54,16 @@ pub(in crate::emit) fn form(function: &Function, rt: &Runtime, spots: &mut Spots
             (Vec::new(), refusal)
         }
     };
+    let loop_on_call = match closures.first().and_then(|closure| closure.loop_on_call) {
+        Some(looping) => {
+            let spot = spots.at(looping, "");
+            code!(::core::option::Option::Some(#spot))
+        }
+        None => code!(::core::option::Option::None),
+    };
+    let is_atomic = |word: &Ident| Builtin::named(word).is_some_and(Builtin::takes_place);
+    let hides_atomics =
+        function.role == Role::Device && mentions(function.body.to_token_stream(), is_atomic);
     if FLAGS.effort == Effort::Nothing {
         closures.clear();
     }
@@ -74,6 +85,8 @@ pub(in crate::emit) fn form(function: &Function, rt: &Runtime, spots: &mut Spots
             const GENERATED: bool = #generated;
             const EVERY_LEVEL: bool = #every_level;
             const CHANGES_SELF: bool = #changes_self;
+            const HIDES_ATOMICS: bool = #hides_atomics;
+            const LOOP_ON_CALL: ::core::option::Option<&'static #rt::Spot> = #loop_on_call;
             const REFUSAL: ::core::option::Option<(&'static #rt::Spot, &'static str)> = #refusal;
             const SLOTS: &'static [&'static #rt::Spot] = &[#(#places),*];
         }

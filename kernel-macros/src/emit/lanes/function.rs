@@ -33,7 +33,10 @@ impl Lowering<'_> {
         let common = code! {
             let (block_dim, grid_dim, mut turns) = (block.block_dim(), block.grid_dim(), 0u16);
         };
-        let one_block = code!(let block_idx = block.block_idx(); #body);
+        let mut one_block = code!(let block_idx = block.block_idx(); #body);
+        if self.counts_turns && self.function.role == Role::Device {
+            one_block = code!(turns = block.turns.get(); #one_block block.turns.set(turns););
+        }
         let kernel = |blocks: TokenStream| {
             code!(|context, ()| {
                 let block = context.block;
@@ -70,6 +73,7 @@ impl Lowering<'_> {
             asyncness: syncs_grid.then(Default::default),
             slots: std::mem::take(&mut self.slots),
             hopes: self.hopes,
+            loop_on_call: self.loop_on_call,
         })
     }
 
@@ -114,7 +118,10 @@ impl Lowering<'_> {
             let value = self.read(variable);
             let value = self.data(value, &function.name)?;
             let lanes = self.lanes(&value);
-            self.emit(Shape::Gang, code!(entry.give_self_back(gang, &#lanes);));
+            self.emit(
+                Shape::Gang,
+                code!(entry.give_self_back(gang, &#lanes, &mut *arguments.0);),
+            );
         }
         Ok(())
     }

@@ -200,7 +200,7 @@ impl Lowering<'_> {
                                 Some(code!(#slot.room(::core::slice::from_mut(&mut #copies))));
                             invocation
                                 .after
-                                .extend(code!(call.hand_back(#callee, #own);));
+                                .extend(code!(#slot.copies(); call.hand_back(#callee, #own);));
                         }
                     }
                     let primitive = old.primitive;

@@ -8,7 +8,7 @@ use super::frames::{Exit, Frame, Kind, label};
 use super::value::{Data, Shape, Value};
 use super::variable::{Binding, Variable};
 use super::{Lowered, Lowering, refuse};
-use crate::analysis::{Local, Waiting, an_atomic_decides, waiting};
+use crate::analysis::{Local, Waiting, deciders, waiting};
 
 /// What a loop does around its body.
 pub(super) struct Loop<'e, 'l, 'a> {
@@ -63,10 +63,17 @@ impl<'a> Lowering<'a> {
         };
         match waiting(it, &outside) {
             Waiting::Spin { .. } => refuse(it, "a loop waits for memory to change"),
-            Waiting::Maybe if an_atomic_decides(it, &outside) => {
-                refuse(it, "an atomic may decide when a loop ends")
+            Waiting::Maybe => {
+                let deciders = deciders(it, &outside);
+                if deciders.atomics {
+                    return refuse(it, "an atomic may decide when a loop ends");
+                }
+                if deciders.calls {
+                    self.loop_on_call.get_or_insert(self.statement);
+                }
+                Ok(())
             }
-            _ => Ok(()),
+            Waiting::No => Ok(()),
         }
     }
 
@@ -142,6 +149,7 @@ impl<'a> Lowering<'a> {
             lowering.inherit_mask(&frame);
             let turns = lowering.inside(frame, |lowering| {
                 if !it.brief {
+                    lowering.counts_turns = true;
                     let (gang, spot) = (lowering.gang(), lowering.here());
                     lowering.emit(Shape::Block, code!(#gang.turn(&mut turns, #spot);));
                 }

@@ -115,7 +115,10 @@ impl Lowering<'_> {
         }
         let element = self.frozen_pointer(element);
         let (gang, view) = (self.gang(), self.view(&element));
-        self.emit(Shape::Gang, code!(#gang.look_along(#view);));
+        let reached = self.fresh("reached");
+        self.out.setup.extend(code!(let mut #reached = 0;));
+        self.emit(Shape::Gang, code!(#reached = #gang.reached(#view);));
+        self.walks.push(reached);
         Ok(element)
     }
 

@@ -57,8 +57,8 @@ use crate::syntax::{Extent, Function};
 /// Far more passes than any kernel has needed; past them it runs on threads.
 const MOST_PASSES: usize = 64;
 
-/// rustc's time grows with the square of a closure's slots, of which a line has about five.
-const MOST_SLOTS: usize = 2500;
+/// rustc's time grows with the square of a closure's slots, of which a line has about three.
+const MOST_SLOTS: usize = 700;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Strategy {
@@ -79,6 +79,8 @@ struct Closure {
     slots: Vec<Slot>,
     /// It takes a callee not to meet where another strategy wouldn't.
     hopes: bool,
+    /// A loop that a call's result may end.
+    loop_on_call: Option<Extent>,
 }
 
 /// Stands for a type that rustc will infer.
@@ -134,6 +136,11 @@ struct Lowering<'a> {
     scalar_counters: Vec<Ident>,
     /// The calls whose results are taken apart, and into how many parts.
     tuples: HashMap<Key, usize>,
+    /// How far that loop has come in each buffer that it indexes by its counter.
+    walks: Vec<Ident>,
+    /// See [`Closure`].
+    loop_on_call: Option<Extent>,
+    counts_turns: bool,
     written: HashSet<Key>,
     /// The masked frames in which each variable has been assigned.
     assigned_in: Vec<(Key, Key)>,
@@ -172,6 +179,9 @@ fn lower(
             grid_sizes: HashSet::new(),
             scalar_counters: Vec::new(),
             tuples: HashMap::new(),
+            walks: Vec::new(),
+            loop_on_call: None,
+            counts_turns: false,
             written: HashSet::new(),
             assigned_in: Vec::new(),
             partial_meetings: Vec::new(),

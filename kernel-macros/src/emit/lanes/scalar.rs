@@ -103,7 +103,8 @@ impl Lowering<'_> {
                 }
                 Ok(())
             })?;
-            Ok(code!(for #lane in #outer.lanes() { let mut #gang = #outer.alone(#lane); #label: { #body } }))
+            let walks = std::mem::take(&mut lowering.walks);
+            Ok(code!(for #lane in #outer.lanes() { let mut #gang = #outer.alone(#lane); #label: { #body } #(#gang.look_along(#walks);)* }))
         })
     }
 }
