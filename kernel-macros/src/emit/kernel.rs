@@ -145,7 +145,8 @@ fn param_check(param: &Param, emitter: &Emitter) -> Option<TokenStream> {
     let mut lifetimes = emitter.function.generics.lifetimes();
     let borrows =
         lifetimes.any(|param| mentions(quote!(#ty), |word| *word == param.lifetime.ident));
-    (!borrows && !emitter.is_generic(ty)).then(|| quote!(#rt::#check::<#ty>();))
+    // To run it would be a query cycle, in an optimized kernel within the runtime's own crate.
+    (!borrows && !emitter.is_generic(ty)).then(|| quote!(if false { #rt::#check::<#ty>(); }))
 }
 
 /// Names the lifetimes that a parameter's type leaves out, as a return type can't.

@@ -157,6 +157,8 @@ pub(crate) fn spelling(expr: &Expr) -> String {
         (" .. ", ".."),
         ("& ", "&"),
         ("(* ", "(*"),
+        (" :: < ", "::<"),
+        (" > ()", ">()"),
     ]
     .iter()
     .fold(text, |text, (loose, tight)| text.replace(loose, tight))
