@@ -183,6 +183,7 @@ fn a_fault_names_its_line_and_leaves_the_device_working() {
             4 => data[0] = (i32::MIN / -(data[1] as i32)) as u32,
             5 => data[0] = (data[1] - 1).ilog2(),
             6 => data[0] = data[0].clamp(data[1], 0),
+            7 => data[0] = (0..=u64::MAX).take(3).sum::<u64>() as u32,
             _ => data[0] = data[0].checked_sub(9).unwrap(),
         }
     }
@@ -208,6 +209,7 @@ fn a_fault_names_its_line_and_leaves_the_device_working() {
             (FindingKind::Panic, "divide with overflow"),
             (FindingKind::Panic, "must be positive"),
             (FindingKind::Panic, "min > max"),
+            (FindingKind::Unsupported, "all 64-bit numbers"),
             (FindingKind::Panic, "on a `None`"),
         ];
         for (way, (kind, message)) in faults.into_iter().enumerate() {

@@ -168,6 +168,13 @@ mod tests {
         bytes[..2].copy_from_slice(&[1, 2]);
         count(total, bytes.cast::<u32>());
         *total = paths(bytes.cast::<u32>(), *total as i32);
+        for i in bytes.len()..=*total as usize {
+            for j in (0..=i).rev() {
+                for k in (j..i).step_by(i) {
+                    bytes[k] = 0;
+                }
+            }
+        }
         grid_sync();
         assert!(*total > 0, "{} {}", 0.5, true);
     }

@@ -216,4 +216,84 @@ fn control(inputs: &[[u64; 2]], rows: &mut [Row]) {
     rows[i][10] = mix(late, 0, 0);
 }
 
-cases!(operands, moves, promotion, control);
+/// Ends a loop after a few turns, so that a counter that wraps is a wrong result and no hang.
+#[device]
+fn is_enough(tally: &mut [u64], value: u64) -> bool {
+    tally[0] += 1;
+    tally[1] = tally[1].rotate_left(7) ^ value;
+    tally[0] == 8
+}
+
+#[kernel]
+fn far_ends(inputs: &[[u64; 2]], rows: &mut [Row]) {
+    let i = blockIdx.x * blockDim.x + threadIdx.x;
+    let [a, b] = inputs[i];
+    let (signed_a, signed_b, step) = (a as i64, b as i64, b.max(1) as usize);
+    for value in a..=b {
+        if is_enough(&mut rows[i][0..], value) {
+            break;
+        }
+    }
+    for value in (a..=b).rev() {
+        if is_enough(&mut rows[i][2..], value) {
+            break;
+        }
+    }
+    for value in (a..b).step_by(7) {
+        if is_enough(&mut rows[i][4..], value) {
+            break;
+        }
+    }
+    for value in (b..a).step_by(step) {
+        if is_enough(&mut rows[i][6..], value) {
+            break;
+        }
+    }
+    for value in (b..=a).step_by(step) {
+        if is_enough(&mut rows[i][8..], value) {
+            break;
+        }
+    }
+    for value in (a..u64::MAX).step_by(step) {
+        if is_enough(&mut rows[i][10..], value) {
+            break;
+        }
+    }
+    for value in signed_a..=signed_b {
+        if is_enough(&mut rows[i][12..], value as u64) {
+            break;
+        }
+    }
+    for value in (signed_a..=signed_b).rev() {
+        if is_enough(&mut rows[i][14..], value as u64) {
+            break;
+        }
+    }
+    for value in (signed_a..i64::MAX).step_by(step) {
+        if is_enough(&mut rows[i][16..], value as u64) {
+            break;
+        }
+    }
+    for value in (signed_a..signed_b).step_by(usize::MAX) {
+        if is_enough(&mut rows[i][18..], value as u64) {
+            break;
+        }
+    }
+    for value in (a as u32..b as u32).step_by(step) {
+        if is_enough(&mut rows[i][20..], value as u64) {
+            break;
+        }
+    }
+    for value in (a as i8..=b as i8).step_by(step) {
+        if is_enough(&mut rows[i][22..], value as u64) {
+            break;
+        }
+    }
+    for value in (a as i32..=b as i32).rev() {
+        if is_enough(&mut rows[i][24..], value as u64) {
+            break;
+        }
+    }
+}
+
+cases!(operands, moves, promotion, control, far_ends);

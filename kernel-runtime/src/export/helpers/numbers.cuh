@@ -404,3 +404,30 @@ __device__ inline bf16 to_bf16(float x) {
     const unsigned rounded = isnan(x) ? bits | 0x400000 : bits + 0x7fff + (bits >> 16 & 1);
     return {(unsigned short)(rounded >> 16)};
 }
+
+//@ step_below
+// Takes a step, and says whether that left `i` below `end` without wrapping around.
+template <class T, class End>
+__device__ bool step_below(T& i, size_t step, End end) {
+    const size_t left = (size_t)end - (size_t)i;
+    i = (T)(i + step);
+    return left > step;
+}
+
+//@ step_up_to
+// Takes a step, and says whether that left `i` at most at `last` without wrapping around.
+template <class T, class Last>
+__device__ bool step_up_to(T& i, size_t step, Last last) {
+    const size_t left = (size_t)last - (size_t)i;
+    i = (T)(i + step);
+    return left >= step;
+}
+
+//@ step_down_to
+// Takes a step back, and says whether `i` was still above `first`.
+template <class T, class First>
+__device__ bool step_down_to(T& i, First first) {
+    const bool is_above = i != (T)first;
+    i = (T)((size_t)i - 1);
+    return is_above;
+}

@@ -128,6 +128,21 @@ impl Writer<'_> {
         self.check("check_equal", FindingKind::Panic, message, &[from, to]);
     }
 
+    /// The length of a range that has `any` numbers wraps to zero if it has them all.
+    pub(super) fn check_countable(&mut self, any: &Code, count: &Code) {
+        let holds = any
+            .not()
+            .binary("||", &count.binary("!=", &Code::number(0)));
+        let message = "an iterator over all 64-bit numbers has no CUDA form; \
+                       write it as a `for` loop over the range itself";
+        self.check(
+            "check_that",
+            FindingKind::Unsupported,
+            vec![text(message)],
+            &[&holds],
+        );
+    }
+
     pub(super) fn check_cast(&mut self, start: &Code, bytes: &Code, to: &str) {
         let message = vec![
             text("can't cast "),

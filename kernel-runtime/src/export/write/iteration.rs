@@ -130,6 +130,9 @@ impl Writer<'_> {
                     [&first, &end].map(|bound| size(convert(bound.clone(), item, &Ty::USIZE)));
                 let count = to.minus(&from).plus(&Code::number(range.inclusive.into()));
                 let any = first.binary(if range.inclusive { "<=" } else { "<" }, &end);
+                if range.inclusive && matches!(item, Ty::Int(Int { bits: 64, .. })) {
+                    self.check_countable(&any, &count);
+                }
                 self.kept(any.choose(&count, &Code::number(0)), &Ty::USIZE, "count")
             }
         };

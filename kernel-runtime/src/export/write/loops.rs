@@ -1,6 +1,7 @@
 //! Loops.
 
 use super::control::{Destination, Target};
+use super::counting::{Bounds, Counting};
 use super::value::{Value, counting_head};
 use super::{STATUS, Writer, braced, pattern};
 use crate::description::tree::{Expr, Header, Kind, Loop, Pattern, Range, VariableId};
@@ -207,52 +208,27 @@ impl Writer<'_> {
         let step = step.map(|step| self.loop_bound(values[2].clone(), step, "step"));
         let step = step.map(|step| self.checked_nonzero(step, "assertion failed: step != 0"));
 
-        // The counter goes past the end by this much, which its type must hold. One of 64 bits is
-        // taken to, unless the end is known.
-        let excess = step
-            .as_ref()
-            .map_or(Some(0), |step| step.constant.map(|step| step - 1));
-        let furthest = end
-            .constant
-            .zip(excess)
-            .map(|(end, excess)| end + excess + i128::from(range.inclusive));
-        let stops_at_end = step.is_none() && !range.inclusive;
-        let fits = stops_at_end
-            || furthest.map_or(int.bits == 64, |value| value <= int.max().cast_signed());
-        let variable =
-            pattern::only_variable(pattern).filter(|&id| fits && !self.tree.variables[id].mutable);
+        let bounds = Bounds {
+            first,
+            end,
+            step,
+            is_inclusive: range.inclusive,
+            is_reversed: matches!(walk, Walk::Down),
+        };
+        let counting = bounds.counting(int, self.module.settings.launch.is_some());
+        let variable = pattern::only_variable(pattern)
+            .filter(|&id| counting != Counting::Wider && !self.tree.variables[id].mutable);
+        let outer_names = self.visible.len();
         let counter = Code::atom(self.fresh_name(
             variable.map_or("turn", |id| self.tree.variables[id].name),
             true,
         ));
-        let counter_type = if fits {
-            int
-        } else {
-            Int::new(int.bits.max(32) * 2, true)
-        }
-        .cpp();
-        let test = counter.binary(if range.inclusive { "<=" } else { "<" }, &end);
-        let head = match (walk, step) {
-            (Walk::Down, _) => {
-                let end = if fits {
-                    super::value::exact(end, ty)
-                } else {
-                    end.cast(counter_type)
-                };
-                let past = if range.inclusive {
-                    end.plus(&Code::number(1))
-                } else {
-                    end
-                };
-                format!(
-                    "for ({counter_type} {counter} = {past}; {counter}-- > {};)",
-                    first.at(crate::export::code::Level::Sum)
-                )
+        let head = match counting {
+            Counting::Plain => bounds.plain_head(&counter, int),
+            Counting::Wider => bounds.wider_head(&counter),
+            Counting::Flagged => {
+                bounds.flagged_head(&counter, int, &self.fresh_name("more", false))
             }
-            (_, Some(step)) => {
-                format!("for ({counter_type} {counter} = {first}; {test}; {counter} += {step})")
-            }
-            (_, None) => format!("for ({counter_type} {counter} = {first}; {test}; ++{counter})"),
         };
         self.repeat(it, &Destination::Discard, |writer| {
             match variable {
@@ -261,6 +237,6 @@ impl Writer<'_> {
             }
             head
         });
-        self.visible.pop();
+        self.visible.truncate(outer_names);
     }
 }

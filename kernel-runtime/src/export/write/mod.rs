@@ -9,6 +9,7 @@ mod assignment;
 mod builtin;
 mod call;
 mod control;
+mod counting;
 mod expression;
 mod fault;
 mod format;
