@@ -67,17 +67,96 @@ fn deref_sees_each_threads_own_variable() {
     #[kernel]
     fn local(from: &[Flip], out: &mut [[i32; 2]]) {
         let mut flip = from[threadIdx.x];
-        if threadIdx.x < 2 {
+        if threadIdx.x != 2 {
             flip.x = 9;
         }
         out[threadIdx.x] = [flip.y, flip.sides[1].x];
     }
-    assert_eq!(local.why_not_lanes(), None);
     let out = on_both(
-        [[0; 2]; 3],
-        |out| launch!(local<<<1, 3>>>(&flips::<3>(), out)),
+        [[0; 2]; 4],
+        |out| launch!(local<<<1, 4>>>(&flips::<4>(), out)),
     );
+    assert_eq!(out, [[2, 3], [4, 9], [-1, 3], [4, 9]]);
+}
+
+#[test]
+fn deref_mut_changes_a_part_of_a_variable() {
+    #[derive(Clone, Copy, DeviceCopy)]
+    struct Deck([Flip; 2]);
+    #[kernel]
+    fn nested(from: &[Flip], out: &mut [u64]) {
+        let mut deck = Deck([from[threadIdx.x]; 2]);
+        deck.0[1].x = 9;
+        out[threadIdx.x] = deck.0[1].front;
+    }
+    let fronts = on_both([0; 4], |out| launch!(nested<<<1, 4>>>(&flips::<4>(), out)));
+    assert_eq!(fronts, [0, 1, 0, 1]);
+    let reason = nested.why_not_lanes().unwrap();
+    assert!(reason.ends_with("implements `Deref`"), "{reason}");
+}
+
+/// Only one instance of it has a `Deref`.
+#[derive(Clone, Copy, DeviceCopy)]
+struct Either<T>(u64, [T; 2]);
+
+impl Deref for Either<int2> {
+    type Target = int2;
+
+    fn deref(&self) -> &int2 {
+        static NEITHER: int2 = int2::new(-1, -1);
+        self.1.get(self.0 as usize).unwrap_or(&NEITHER)
+    }
+}
+
+impl DerefMut for Either<int2> {
+    fn deref_mut(&mut self) -> &mut int2 {
+        &mut self.1[self.0 as usize]
+    }
+}
+
+#[test]
+fn deref_sees_each_lanes_own_value() {
+    #[kernel]
+    fn local(out: &mut [[i32; 2]]) {
+        let mut either = Either(threadIdx.x as u64, [make_int2(1, 2), make_int2(3, 4)]);
+        if threadIdx.x < 2 {
+            either.x = 9;
+        }
+        out[threadIdx.x] = [either.y, either.1[1].x];
+    }
+    assert_eq!(local.why_not_lanes(), None);
+    let out = on_both([[0; 2]; 3], |out| launch!(local<<<1, 3>>>(out)));
     assert_eq!(out, [[2, 3], [4, 9], [-1, 3]]);
+}
+
+#[test]
+fn a_device_method_is_reached_through_deref() {
+    #[derive(Clone, Copy, DeviceCopy)]
+    struct Count(u32);
+    impl Count {
+        #[device]
+        fn doubled(&self) -> u32 {
+            self.0 * 2
+        }
+    }
+    #[derive(Clone, Copy, DeviceCopy)]
+    struct Named(Count);
+    impl Deref for Named {
+        type Target = Count;
+
+        fn deref(&self) -> &Count {
+            &self.0
+        }
+    }
+    #[kernel]
+    fn call(out: &mut [u32]) {
+        let named = Named(Count(threadIdx.x as u32));
+        out[threadIdx.x] = named.doubled();
+    }
+    assert_eq!(
+        on_both([0; 3], |out| launch!(call<<<1, 3>>>(out))),
+        [0, 2, 4]
+    );
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The text of the file that a token was written in.
 
+mod brackets;
 mod neighbours;
 mod tokens;
 

@@ -9,7 +9,8 @@ use std::rc::Rc;
 use proc_macro2::{Ident, Span};
 use quote::ToTokens;
 
-use super::{SourceFile, tokens};
+use super::SourceFile;
+use super::brackets::Tokens;
 use crate::mentions::mentions;
 
 /// The file, seen from one function in it.
@@ -30,6 +31,7 @@ struct Declarations {
     from_mem: Vec<String>,
     implements_index: bool,
     with_deref: Vec<String>,
+    packed_fields: Vec<String>,
 }
 
 /// A `#[device]` function.
@@ -84,6 +86,11 @@ impl Neighbours {
         ty.map_or(!self.file.with_deref.is_empty(), |ty| {
             mentions(ty.to_token_stream(), is_among)
         })
+    }
+
+    /// Whether some packed struct has a field of this name or number.
+    pub(crate) fn has_packed_field(&self, member: &syn::Member) -> bool {
+        (self.file.packed_fields).contains(&member.to_token_stream().to_string())
     }
 
     /// Whether the bare `name` is the function of `std::mem`.
@@ -145,54 +152,7 @@ impl Neighbours {
     }
 }
 
-/// The tokens of a file, with where each bracket closes.
-struct Tokens<'t> {
-    offsets: Vec<usize>,
-    words: Vec<&'t str>,
-    /// The token itself, for one that opens nothing.
-    closes_at: Vec<usize>,
-}
-
-impl<'t> Tokens<'t> {
-    fn of(text: &'t str) -> Self {
-        let (offsets, words): (Vec<_>, Vec<_>) = tokens(text).unzip();
-        let (mut closes_at, mut open): (Vec<_>, _) = ((0..words.len()).collect(), Vec::new());
-        for (at, word) in words.iter().enumerate() {
-            match *word {
-                "{" | "(" | "[" => open.push(at),
-                "}" | ")" | "]" => open
-                    .pop()
-                    .into_iter()
-                    .for_each(|opening| closes_at[opening] = at),
-                _ => {}
-            }
-        }
-        Self {
-            offsets,
-            words,
-            closes_at,
-        }
-    }
-
-    /// The tokens from `start` on that are in no bracket that opens there.
-    fn level(&self, start: usize) -> impl Iterator<Item = usize> {
-        std::iter::successors(Some(start), |&at| Some(self.closes_at.get(at)? + 1))
-            .take_while(|&at| !matches!(self.words.get(at), None | Some(&("}" | ")" | "]"))))
-    }
-
-    fn next_of(&self, start: usize, wanted: &[&str]) -> Option<usize> {
-        self.level(start)
-            .find(|&at| wanted.contains(&self.words[at]))
-    }
-
-    fn inside(&self, opening: usize) -> &[&'t str] {
-        &self.words[opening..self.closes_at[opening]]
-    }
-
-    fn text_range(&self, opening: usize) -> Range<usize> {
-        self.offsets[opening]..self.offsets[self.closes_at[opening]]
-    }
-
+impl Tokens<'_> {
     /// The function whose `#[device]` has its name at this token.
     fn device_function(&self, attribute: usize) -> Option<Declared> {
         let words = &self.words;
@@ -274,6 +234,9 @@ impl Declarations {
                 ["struct", name, ..] => found.structs.push(name.to_owned()),
                 ["mod", _, "{", ..] => found.modules.push(tokens.text_range(at + 2)),
                 ["Deref", "for", name, ..] => found.with_deref.push(name.to_owned()),
+                ["#", "[", "repr", "(", ..] if tokens.inside(at + 3).contains(&"packed") => {
+                    found.packed_fields.extend(tokens.fields(at));
+                }
                 ["Index", "<", ..] => found.implements_index = true,
                 ["#", "[", "device", "]" | "(", ..] => {
                     found
@@ -351,6 +314,19 @@ mod tests {
                 None
             );
         }
+    }
+
+    #[test]
+    fn knows_the_fields_of_packed_structs() {
+        let file = from_here(
+            "#[repr(C, packed(2))] #[derive(Clone)] pub(crate) struct A { pub a: u32 } \
+             #[repr(packed)] struct B(u8, u32); #[repr(C)] struct C { c: u32 } fn here() {}",
+        );
+        let is_packed = |field| file.has_packed_field(&syn::parse_str(field).unwrap());
+        assert_eq!(
+            ["a", "1", "2", "c"].map(is_packed),
+            [true, true, false, false]
+        );
     }
 
     #[test]

@@ -113,6 +113,24 @@ impl Form {
         }
     }
 
+    /// Whether it, or a part of it at any depth, implements `Deref`.
+    pub(crate) const fn derefs(self) -> bool {
+        match self {
+            Self::Array(element, _) => element.derefs(),
+            Self::Struct(record) => {
+                let mut fields = record.fields;
+                while let [first, rest @ ..] = fields {
+                    if first.form.derefs() {
+                        return true;
+                    }
+                    fields = rest;
+                }
+                record.derefs
+            }
+            Self::Opaque | Self::Primitive(_) | Self::Enum(_) => false,
+        }
+    }
+
     /// Whether it has a field or an element of the form `part` at this offset, at any depth.
     /// An opaque type is taken at the word of its `unsafe impl`.
     #[inline]

@@ -77,6 +77,7 @@ impl<T, P: Proof<T>, const NEED: u8> Needs for Slot<T, P, NEED> {
         let reason = match NEED {
             _ if Self::MET => return,
             _ if !Facts::<T, P>::COPIES => "a value here is not `DeviceCopy`",
+            need::LANES if P::DEREFS => "a value here, or a part of it, implements `Deref`",
             need::LANES => {
                 "a value here is empty, larger than 1 KiB, or has padding or a `bool` inside"
             }

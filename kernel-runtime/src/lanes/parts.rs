@@ -1,9 +1,10 @@
 //! Fields and elements of local variables that are held in lanes.
 //!
 //! `select` is the path as the user wrote it. Trying it on a spare value gives the part's offset,
-//! and Rust's own panic if an index is out of bounds. A struct of the user's may have a `Deref` that
-//! looks at the value, so there the path is tried on each lane's own, which costs nothing once the
-//! optimizer has seen that the path is a plain one.
+//! and Rust's own panic if an index is out of bounds. A struct with `Deref` stays on threads, but the
+//! derive can't see one that only some instances of a generic struct have. So in a struct of the user's
+//! the path is tried on each lane's own value, which costs nothing once the optimizer has seen that the
+//! path is a plain one.
 
 use fearless_simd::Simd;
 

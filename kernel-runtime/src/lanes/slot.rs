@@ -10,6 +10,8 @@ use crate::memory::{DeviceCopy, Layout, Scalar};
 pub trait Proof<T>: sealed::Sealed + Sized {
     /// The layout, if `T` is `DeviceCopy`.
     const LAYOUT: Option<Layout>;
+    /// Whether such a `T`, or a part of it, implements `Deref`.
+    const DEREFS: bool = false;
 
     /// Has a value only for such a `T`.
     type Witness;
@@ -36,6 +38,7 @@ pub struct Unproven;
 
 impl<T: DeviceCopy> Proof<T> for Proven {
     const LAYOUT: Option<Layout> = Some(T::LAYOUT);
+    const DEREFS: bool = T::FORM.derefs();
     type Witness = ();
 
     #[inline(always)]
@@ -92,9 +95,11 @@ impl<T, P: Proof<T>> Facts<T, P> {
     pub(super) const SIGNED: bool = matches!(Self::SCALAR, Some(Scalar::Signed));
     pub(super) const INTEGER: bool = Self::SIGNED || matches!(Self::SCALAR, Some(Scalar::Unsigned));
     pub(super) const PRIMITIVE: bool = Self::SCALAR.is_some();
-    /// Whether it can be held in [`Lanes`].
-    pub(super) const FITS: bool =
-        (Self::PLAIN || Self::PRIMITIVE) && size_of::<T>() > 0 && size_of::<T>() <= LARGEST_VALUE;
+    /// Whether it can be held in [`Lanes`]. There `deref_mut` would have no whole value to change.
+    pub(super) const FITS: bool = !P::DEREFS
+        && (Self::PLAIN || Self::PRIMITIVE)
+        && size_of::<T>() > 0
+        && size_of::<T>() <= LARGEST_VALUE;
     /// The width of the pieces that [`Lanes`] cuts it into.
     pub(super) const GRANULE: usize = match Self::LAYOUT.grain {
         _ if Self::PRIMITIVE => size_of::<T>(),

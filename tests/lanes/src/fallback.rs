@@ -79,6 +79,13 @@ enum Parity {
 #[derive(PartialEq)]
 struct Token(u32);
 
+#[derive(Clone, Copy)]
+#[repr(C, packed)]
+struct Packed {
+    tag: u8,
+    value: u32,
+}
+
 static FIRST: Token = Token(1);
 
 fn spend(token: Token) -> u32 {
@@ -117,6 +124,11 @@ same_as_rust! {
     }
     overloaded_operators: |t| { (t * MILE + MILE).0 + u32::from(Metres(t * 100) < MILE) + PRIMES[t as usize % 4] }
     operators_of_the_standard_library: |t| { (Wrapping(t) - Wrapping(5)).0 }
+    packed_structs: |t| {
+        let mut packed = Packed { tag: 1, value: t };
+        packed.value += 2;
+        packed.value + u32::from(packed.tag)
+    }
     whole_tuples: |t| {
         let pair = halves(t);
         (pair.0 + pair.1) ^ t.overflowing_sub(4).0

@@ -77,9 +77,11 @@ impl Lowering<'_> {
             }
             Expr::Field(it) => Ok(match self.base(&it.base, borrow)? {
                 Place::Memory(pointer) => Place::Memory(Self::field(pointer, &it.member, borrow)),
-                Place::Local(root, steps) if steps.is_empty() => self.local_field(root, &it.member),
+                Place::Local(root, steps) if steps.is_empty() => {
+                    self.local_field(root, &it.member)?
+                }
                 Place::Local(root, mut steps) => {
-                    steps.push(Step::Field(it.member.clone()));
+                    steps.push(self.field_step(&it.member)?);
                     Place::Local(root, steps)
                 }
             }),
@@ -122,8 +124,16 @@ impl Lowering<'_> {
         }
     }
 
-    fn local_field(&mut self, root: Root, member: &Member) -> Place {
-        match (self.root_value(&root), member, root) {
+    /// Lanes code borrows the field, which rustc refuses in a packed struct.
+    fn field_step(&self, member: &Member) -> Lowered<Step> {
+        if self.function.neighbours.has_packed_field(member) {
+            return refuse(member, "a field here may be that of a packed struct");
+        }
+        Ok(Step::Field(member.clone()))
+    }
+
+    fn local_field(&mut self, root: Root, member: &Member) -> Lowered<Place> {
+        Ok(match (self.root_value(&root), member, root) {
             (Value::Position(position), ..) => {
                 let coordinate = self.coordinate(position, member);
                 Place::of(self.in_scalar_loop(Value::Data(coordinate)))
@@ -138,8 +148,8 @@ impl Lowering<'_> {
                     Root::Value(_) => Place::of(parts[at.index as usize].clone()),
                 }
             }
-            (.., root) => Place::Local(root, vec![Step::Field(member.clone())]),
-        }
+            (.., root) => Place::Local(root, vec![self.field_step(member)?]),
+        })
     }
 
     /// The steps from `root`. Within lanes, what is indexed must turn out to be an array.
